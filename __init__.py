@@ -1,0 +1,1 @@
+"""Keelback, a UCI chess engine in Python."""

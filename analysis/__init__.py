@@ -1,0 +1,1 @@
+"""The engine at work for a person: game review, search trees and terminal play."""

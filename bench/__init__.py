@@ -1,0 +1,1 @@
+"""Measuring engines: speed, perft, test suites and matches."""

@@ -1,0 +1,1 @@
+"""The search: its limits, its driver, and the two searchers behind it."""

@@ -1,0 +1,1 @@
+"""The compiled core: numba kernels over NumPy records. Imports nothing outside itself."""

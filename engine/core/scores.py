@@ -1,0 +1,11 @@
+"""The scale of search scores. Plain integers, so importing this does not import numba."""
+
+MAX_PLY = 128  # no line is searched further from the root than this
+MAX_DEPTH = 100
+
+DRAW = 0
+MATE = 32_000  # mating in n plies from the root scores MATE - n; being mated, n - MATE
+MATE_BOUND = MATE - 2 * MAX_PLY  # scores at least this far from zero are mates
+MAX_EVAL = 20_000  # no static evaluation is further from zero
+INFINITE = MATE + 1
+NO_SCORE = MATE + 2

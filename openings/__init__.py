@@ -1,0 +1,1 @@
+"""Opening books, opening names and start positions for matches."""

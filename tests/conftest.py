@@ -1,0 +1,31 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public test data, which is optional."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the optional test data in ../shared/data is absent")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Find another chess program by name, or skip the test."""
+
+    def find(name):
+        path = shutil.which(name) or shutil.which(name, path="/usr/games")
+        if not path:
+            pytest.skip(f"{name} is not installed")
+        return path
+
+    return find

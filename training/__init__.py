@@ -1,0 +1,1 @@
+"""Learning the evaluation: training data, table tuning and the network trainer."""
