@@ -1,0 +1,72 @@
+"""Writing files so that nothing is lost: no input, no earlier result, and no half-written file."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import KeelbackError
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], *, inputs: Iterable[Path | None] = (), overwrite: bool = False
+) -> None:
+    """Refuse, before any work is done, outputs that would destroy a file or cannot be written.
+
+    `overwrite` is the command's --overwrite flag; it never allows replacing an input.
+    Paths that are None are options that were not given.
+    """
+    sources = [path for path in inputs if path]
+    checked: list[Path] = []
+    for path in filter(None, outputs):
+        if any(_same_file(path, source) for source in sources):
+            raise KeelbackError(f"{path} is also an input: choose another name for the output")
+        if any(_same_file(path, other) for other in checked):
+            raise KeelbackError(f"{path} is given for two outputs: give each its own name")
+        if path.is_dir():
+            raise KeelbackError(f"cannot write {path}: it is a folder")
+        if not path.parent.is_dir():
+            raise KeelbackError(f"cannot write {path}: there is no folder {path.parent}")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise KeelbackError(f"cannot write {path}: permission denied")
+        if path.is_file() and path.stat().st_size and not overwrite:
+            raise KeelbackError(f"{path} already exists: choose another name, or add --overwrite")
+        checked.append(path)
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only if the block finishes."""
+    if path.exists() and not path.is_file():
+        # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+        with path.open("wb") as device:
+            yield device
+        return
+    target = path.resolve()  # a link stays a link
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise KeelbackError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write a whole file, text as UTF-8."""
+    with atomic_writer(path) as file:
+        file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()

@@ -1,0 +1,98 @@
+"""Reading one position from a line of FEN or EPD."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import chess
+
+from ..engine.errors import KeelbackError
+
+_RANK = r"[pnbrqkPNBRQK1-8]{1,8}"
+_POSITION = re.compile(
+    rf"""
+    (?P<pieces>{_RANK}(?:/{_RANK}){{7}})
+    \s+ (?P<turn>[wbWB])
+    \s+ (?P<castling>-|[KQkqA-Ha-h]{{1,4}})
+    \s+ (?P<en_passant>-|[a-hA-H][36])
+    (?: \s+ (?P<halfmoves>\d{{1,6}}) (?: \s+ (?P<fullmoves>\d{{1,6}}) )? )?
+    (?: [\s;,]+ (?P<operations>.*) )?
+    """,
+    re.VERBOSE,
+)
+_LOOKS_LIKE_PIECES = re.compile(r"(?:/\w+){3}")
+
+# Positions that merely cannot arise in a game, such as nine pawns, are common in problems.
+_UNPLAYABLE = {
+    chess.STATUS_NO_WHITE_KING: "White has no king",
+    chess.STATUS_NO_BLACK_KING: "Black has no king",
+    chess.STATUS_TOO_MANY_KINGS: "there are too many kings",
+    chess.STATUS_PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
+    chess.STATUS_OPPOSITE_CHECK: "the side that is not to move is in check",
+}
+
+
+def position_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a FEN or EPD file, less blank lines, comments and a title."""
+    past_title = False
+    for number, padded in enumerate(lines, 1):
+        line = _unquote(padded.strip())
+        if not line or line.startswith(("#", "%", ";", "//")):
+            continue
+        past_title = past_title or looks_like_position(line)
+        if past_title:
+            yield number, line
+
+
+def looks_like_position(line: str) -> bool:
+    """Was this line meant as FEN or EPD, whether or not it is right?"""
+    return bool(_LOOKS_LIKE_PIECES.search(line, endpos=100))
+
+
+def check_syntax(line: str) -> re.Match[str]:
+    """A check that is a hundred times quicker than setting up the board."""
+    if fields := _POSITION.fullmatch(line):
+        return fields
+    raise KeelbackError(
+        "expected FEN or EPD (eight ranks, w or b, castling rights, en passant square),"
+        f" found {line[:90]!r}"
+    )
+
+
+def parse_position(line: str) -> tuple[chess.Board, str]:
+    """The board, and the text of the EPD operations after it.
+
+    The board is a Chess960 one if its castling rights make sense only there.
+    """
+    fields = check_syntax(line)
+    fen = (
+        f"{fields['pieces']} {fields['turn'].lower()} {fields['castling']}"
+        f" {fields['en_passant'].lower()} {fields['halfmoves'] or 0} {fields['fullmoves'] or 1}"
+    )
+    try:
+        board = chess.Board(fen, chess960=True)
+    except ValueError as error:
+        raise KeelbackError(str(error)) from error
+    status = check_position(board)
+    if status & chess.STATUS_INVALID_EP_SQUARE:
+        board.ep_square = None
+    board.chess960 = not status & chess.STATUS_BAD_CASTLING_RIGHTS and (
+        board.has_chess960_castling_rights()
+    )
+    board.castling_rights = board.clean_castling_rights()
+    return board, fields["operations"] or ""
+
+
+def check_position(board: chess.Board) -> chess.Status:
+    """Refuse a position that no engine can play from; return its lesser flaws."""
+    status = board.status()
+    for flaw, description in _UNPLAYABLE.items():
+        if status & flaw:
+            raise KeelbackError(f"the position is illegal: {description}")
+    return status
+
+
+def _unquote(line: str) -> str:
+    """Spreadsheets put a whole line in quotes, and double the quotes inside it."""
+    if len(line) > 1 and line[0] == line[-1] == '"':
+        return line[1:-1].replace('""', '"').strip()
+    return line
