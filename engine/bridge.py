@@ -1,0 +1,44 @@
+"""Between python-chess's boards and moves and those of the compiled core."""
+
+import chess
+
+from .core.bitboards import BLACK, WHITE, signed
+from .core.moves import CASTLING, EN_PASSANT, NORMAL, PROMOTION
+from .core.play import FIFTY_MOVES, set_up
+from .core.position import NO_SQUARE, Position
+from .piece_square import squares_of_pieces
+
+
+def position_of(board: chess.Board) -> Position:
+    """The board as a new position, without its history. The board must be valid."""
+    position = Position()
+    set_up(
+        position,
+        squares_of_pieces(board),
+        WHITE if board.turn else BLACK,
+        signed(board.clean_castling_rights()),
+        board.ep_square if board.ep_square and board.has_legal_en_passant() else NO_SQUARE,
+        min(board.halfmove_clock, FIFTY_MOVES),
+    )
+    return position
+
+
+def encode_move(board: chess.Board, move: chess.Move) -> int:
+    """The core's number for a move that is legal on the board."""
+    origin, target, kind = move.from_square, move.to_square, NORMAL
+    if move.promotion:
+        kind = PROMOTION + move.promotion - chess.PAWN
+    elif target == board.ep_square and board.is_en_passant(move):
+        kind = EN_PASSANT
+    elif board.kings >> origin & 1 and board.is_castling(move):
+        kind = CASTLING
+        if not board.rooks >> target & 1:  # the usual notation names where the king lands
+            target = origin | 7 if target > origin else origin & ~7
+    return origin | target << 6 | kind << 12
+
+
+def decode_move(number: int, chess960: bool) -> chess.Move:
+    origin, target, kind = number & 63, number >> 6 & 63, number >> 12
+    if kind == CASTLING and not chess960:
+        target = origin + 2 if target > origin else origin - 2
+    return chess.Move(origin, target, kind - PROMOTION + chess.PAWN if kind > PROMOTION else None)

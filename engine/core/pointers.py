@@ -1,0 +1,217 @@
+"""Teaches numba the records and arrays of `records.py`, as bare pointers.
+
+numba's own arrays carry a shape, strides and a reference count, and test every index for a
+negative value. Without those, `position.board[square]` is one load, and much quicker to compile.
+"""
+
+import hashlib
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any, get_args, get_origin
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core.imputils import (
+    lower_builtin,
+    lower_constant,
+    lower_getattr_generic,
+    lower_setattr_generic,
+)
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.core.typing.templates import infer_getattr, infer_global, signature
+from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
+
+from .records import CACHE_LINE, Array, Field, Record, dtype_of, is_record
+
+BYTE, INT64 = ir.IntType(8), ir.IntType(64)
+ADDRESS = BYTE.as_pointer()
+
+
+class Pointer(types.Type):
+    """The address of a record or an array."""
+
+
+class RecordPointer(Pointer):
+    def __init__(self, record: type[Record]) -> None:
+        self.record = record
+        super().__init__(record.__name__)
+
+
+class ArrayPointer(Pointer):
+    def __init__(self, item: Any, row_shape: tuple[int, ...] = ()) -> None:
+        self.item, self.row_shape = item, row_shape  # the first dimension is never needed
+        super().__init__(f"Array[{item}, {row_shape}]")
+
+    @property
+    def item_size(self) -> int:
+        if isinstance(self.item, RecordPointer):
+            return self.item.record.dtype.itemsize
+        return 1 if self.item == types.boolean else int(self.item.bitwidth // 8)
+
+    def indexed(self, index: Any) -> Any:
+        """What is stored at an index: an item, or a row of them."""
+        count = len(index) if isinstance(index, types.BaseTuple) else 1
+        if count > len(self.row_shape):
+            return self.item
+        return ArrayPointer(self.item, self.row_shape[count:])
+
+
+def numba_type(annotation: Any) -> Any:
+    """The type that an annotation stands for."""
+    plain = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+    if annotation in plain:
+        return plain[annotation]
+    if is_record(annotation):
+        return RecordPointer(annotation)
+    if get_origin(annotation) is Array:
+        return ArrayPointer(numba_type(get_args(annotation)[0]))
+    return from_dtype(dtype_of(annotation))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A small read-only array that is compiled into the kernels that name it."""
+
+    values: np.ndarray[Any, Any]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index].item()
+
+
+def table(values: Any, dtype: Any = np.int64) -> Table:
+    return Table(np.ascontiguousarray(values, dtype))
+
+
+@typeof_impl.register(Table)
+def _type_of_table(constant: Table, _context: Any) -> ArrayPointer:
+    return ArrayPointer(from_dtype(constant.values.dtype), constant.values.shape[1:])
+
+
+@lower_constant(ArrayPointer)
+def _embed_table(_context: Any, builder: Any, _type: Any, constant: Table) -> Any:
+    content = bytearray(constant.values.tobytes())
+    name = f"table_{hashlib.sha256(content).hexdigest()[:16]}"
+    if name not in builder.module.globals:
+        variable = ir.GlobalVariable(builder.module, ir.ArrayType(BYTE, len(content)), name)
+        variable.initializer = ir.Constant(variable.value_type, content)
+        variable.linkage = "linkonce_odr"  # kernels that are linked together share one copy
+        variable.global_constant, variable.align = True, CACHE_LINE
+    return builder.bitcast(builder.module.globals[name], ADDRESS)
+
+
+@register_model(RecordPointer)
+@register_model(ArrayPointer)
+class _PointerModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, pointer: Pointer) -> None:
+        super().__init__(manager, pointer, ADDRESS)
+
+
+@unbox(RecordPointer)
+@unbox(ArrayPointer)
+def _unbox_address(_type: Pointer, address: Any, unboxer: Any) -> Any:
+    return NativeValue(unboxer.pyapi.long_as_voidptr(address))
+
+
+def _widened(stored: Any) -> Any:
+    return types.int64 if isinstance(stored, types.Integer) else stored
+
+
+def _load(context: Any, builder: Any, address: Any, stored: Any) -> Any:
+    if isinstance(stored, Pointer):
+        return address  # a nested record or array is not copied
+    slot = builder.bitcast(address, context.get_data_type(stored).as_pointer())
+    return context.cast(
+        builder, context.unpack_value(builder, stored, slot), stored, _widened(stored)
+    )
+
+
+def _store(context: Any, builder: Any, address: Any, stored: Any, value: Any) -> None:
+    slot = builder.bitcast(address, context.get_data_type(stored).as_pointer())
+    context.pack_value(
+        builder, stored, context.cast(builder, value, _widened(stored), stored), slot
+    )
+
+
+def _type_of_field(field: Field) -> Any:
+    if field.is_reference:
+        return numba_type(get_args(field.annotation)[0])
+    item = numba_type(field.item)
+    return ArrayPointer(item, field.shape[1:]) if field.shape else item
+
+
+@infer_getattr
+class _FieldTyping(AttributeTemplate):
+    key = RecordPointer
+
+    def generic_resolve(self, pointer: RecordPointer, name: str) -> Any:
+        field = pointer.record.fields.get(name)
+        return _widened(_type_of_field(field)) if field else None
+
+
+@lower_getattr_generic(RecordPointer)
+def _get_field(context: Any, builder: Any, pointer: RecordPointer, record: Any, name: str) -> Any:
+    field = pointer.record.fields[name]
+    address = builder.gep(record, [INT64(field.offset)], inbounds=True)
+    if field.is_reference:
+        return builder.load(builder.bitcast(address, ADDRESS.as_pointer()))
+    return _load(context, builder, address, _type_of_field(field))
+
+
+@lower_setattr_generic(RecordPointer)
+def _set_field(context: Any, builder: Any, call: Any, arguments: Any, name: str) -> None:
+    field = call.args[0].record.fields[name]
+    stored = _type_of_field(field)
+    address = builder.gep(arguments[0], [INT64(field.offset)], inbounds=True)
+    value = context.cast(builder, arguments[1], call.args[1], _widened(stored))
+    _store(context, builder, address, stored, value)
+
+
+def _index_type(index: Any) -> Any:
+    is_tuple = isinstance(index, types.BaseTuple)
+    return types.UniTuple(types.int64, len(index)) if is_tuple else types.int64
+
+
+def _item_address(builder: Any, pointer: ArrayPointer, address: Any, index: Any) -> Any:
+    indices = [index]
+    if index.type != INT64:
+        indices = [builder.extract_value(index, axis) for axis in range(index.type.count)]
+    for axis, position in enumerate(indices):
+        stride = pointer.item_size * math.prod(pointer.row_shape[axis:])
+        rows = builder.bitcast(address, ir.ArrayType(BYTE, stride).as_pointer())
+        address = builder.bitcast(builder.gep(rows, [position], inbounds=True), ADDRESS)
+    return address
+
+
+@infer_global(operator.getitem)
+class _GetItemTyping(AbstractTemplate):
+    def generic(self, arguments: Any, _keywords: Any) -> Any:
+        pointer, index = arguments
+        if isinstance(pointer, ArrayPointer):
+            return signature(_widened(pointer.indexed(index)), pointer, _index_type(index))
+        return None
+
+
+@infer_global(operator.setitem)
+class _SetItemTyping(AbstractTemplate):
+    def generic(self, arguments: Any, _keywords: Any) -> Any:
+        pointer, index, _value = arguments
+        if isinstance(pointer, ArrayPointer) and not isinstance(pointer.indexed(index), Pointer):
+            return signature(types.none, pointer, _index_type(index), _widened(pointer.item))
+        return None
+
+
+@lower_builtin(operator.getitem, ArrayPointer, types.Any)
+def _get_item(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    pointer, index = call.args
+    address = _item_address(builder, pointer, *arguments)
+    return _load(context, builder, address, pointer.indexed(index))
+
+
+@lower_builtin(operator.setitem, ArrayPointer, types.Any, types.Any)
+def _set_item(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    pointer = call.args[0]
+    address = _item_address(builder, pointer, *arguments[:2])
+    _store(context, builder, address, pointer.item, arguments[2])
+    return context.get_dummy_value()
