@@ -1,0 +1,127 @@
+"""The engine as a Python object."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import chess
+
+from .control import Control
+from .errors import KeelbackError
+from .limits import Limits
+from .loader import wait_for_core
+from .player import Player
+from .result import Result
+from .searchers import ALGORITHMS, DEFAULT_HASH_MB, EVALUATIONS, MAX_HASH_MB, MAX_THREADS, Searchers
+from .skill import FULL_STRENGTH, Skill
+from .tablebase import Tablebases
+from .validity import make_searchable
+
+CTRL_C_POLL = 0.1  # seconds; on Windows a wait with no timeout cannot be interrupted
+
+_log = logging.getLogger("keelback")
+
+
+class Engine:
+    """Searches one position at a time, and remembers what it learnt until `new_game`.
+
+    The first `Engine` on a machine compiles the search, which takes about a minute. Later ones
+    load it from a cache. The arguments mean what the UCI options of the same names do.
+    """
+
+    def __init__(
+        self,
+        *,
+        hash_mb: int = DEFAULT_HASH_MB,
+        threads: int = 1,
+        algorithm: str = "compiled",
+        evaluation: str | None = None,
+        eval_file: str | os.PathLike[str] | None = None,
+        syzygy_path: str | os.PathLike[str] | None = None,
+        skill_level: int = FULL_STRENGTH,
+    ) -> None:
+        _require_range("hash_mb", hash_mb, 1, MAX_HASH_MB)
+        _require_range("threads", threads, 1, MAX_THREADS)
+        _require_range("skill_level", skill_level, 0, FULL_STRENGTH)
+        _require_choice("algorithm", algorithm, ALGORITHMS)
+        searchers = Searchers(is_core_loaded=lambda: True, notify=_log.warning)
+        searchers.algorithm, searchers.hash_mb, searchers.threads = algorithm, hash_mb, threads
+        if eval_file is not None:
+            searchers.use_network_file(Path(eval_file))
+            searchers.evaluation = "nnue"
+        if evaluation is not None:
+            _require_choice("evaluation", evaluation, EVALUATIONS)
+            searchers.use_evaluation(evaluation)
+        if algorithm == "compiled":
+            wait_for_core()
+        searchers.current()  # so that the first search is not charged for setting up
+
+        self._player = Player(searchers)
+        if skill_level < FULL_STRENGTH:
+            self._player.skill = Skill(skill_level)
+        if syzygy_path is not None:
+            self._player.tablebases = Tablebases(os.fspath(syzygy_path), _log.warning)
+        self._control = Control()
+        self._busy = threading.Lock()
+
+    def search(
+        self,
+        board: chess.Board,
+        limits: Limits,
+        *,
+        multipv: int = 1,
+        on_progress: Callable[[Result], object] | None = None,
+    ) -> Result:
+        """Find the best `multipv` moves. The board's move stack counts towards repetitions.
+
+        `on_progress` is called with the results so far, on the search's own thread.
+        """
+        _require_range("multipv", multipv, 1, None)
+        board = board.copy(stack=board.halfmove_clock)  # no older position can come again
+        make_searchable(board)
+        self._claim()
+        self._control = control = Control()
+        try:
+            # Compiled code cannot hear Ctrl-C, so it gets a thread while this one listens.
+            with ThreadPoolExecutor(1, "search") as thread:
+                try:
+                    search = thread.submit(
+                        self._player.think, board, limits, control, multipv, on_progress
+                    )
+                    while not search.done():
+                        wait([search], CTRL_C_POLL)
+                finally:
+                    control.stop()
+            return search.result()
+        finally:
+            self._busy.release()
+
+    def stop(self) -> None:
+        """Make the running `search`, if any, return its best so far. Safe from any thread."""
+        self._control.stop()
+
+    def new_game(self) -> None:
+        """Forget earlier searches. On one thread, a search by depth or nodes is then repeatable."""
+        self._claim()
+        try:
+            self._player.searchers.new_game()
+        finally:
+            self._busy.release()
+
+    def _claim(self) -> None:
+        if not self._busy.acquire(blocking=False):
+            raise KeelbackError("this Engine is already searching; use one for each thread")
+
+
+def _require_range(name: str, value: int, least: int, most: int | None) -> None:
+    if not isinstance(value, int) or value < least or (most is not None and value > most):
+        bounds = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise KeelbackError(f"{name} must be a whole number, {bounds}, not {value!r}")
+
+
+def _require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise KeelbackError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

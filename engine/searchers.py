@@ -1,0 +1,104 @@
+"""Which searcher plays, and how it is set up."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import chess
+
+from .reference import Algorithm, ReferenceSearcher
+from .searcher import Searcher
+
+if TYPE_CHECKING:
+    from .compiled import CompiledSearcher
+    from .network import Network
+
+DEFAULT_EVALUATION = "pst"
+ALGORITHMS = ("compiled", "alphabeta", "minimax")
+EVALUATIONS = ("nnue", "pst")
+DEFAULT_HASH_MB = 32
+MAX_HASH_MB = 1 << 20
+MAX_THREADS = 256
+
+
+class Searchers:
+    """Holds the settings. They take effect at the next `current`, so any order of changes works.
+
+    While the compiled core is not loaded, reference alpha-beta stands in for it.
+    """
+
+    def __init__(self, is_core_loaded: Callable[[], bool], notify: Callable[[str], None]) -> None:
+        self.algorithm = "compiled"
+        self.hash_mb = DEFAULT_HASH_MB
+        self.threads = 1
+        self.evaluation = DEFAULT_EVALUATION
+        self._network: Network | None = None  # None for the shipped one, until it is needed
+        self._is_core_loaded = is_core_loaded
+        self._notify = notify
+        self._compiled: CompiledSearcher | None = None
+        self._references: dict[Algorithm, ReferenceSearcher] = {}
+        # What the compiled searcher was last asked for.
+        self._hash_mb_asked = self._threads_asked = 0
+        self._network_asked: Network | None = None
+
+    def use_network_file(self, path: Path | None) -> None:
+        """None means the shipped network. A bad file raises, and leaves the current one in use."""
+        from .network import load_network
+
+        self._network = load_network(path) if path else None
+
+    def use_evaluation(self, evaluation: str) -> None:
+        if evaluation == "nnue":
+            self._load_network()  # so that a failure leaves the setting as it was
+        self.evaluation = evaluation
+
+    def current(self) -> Searcher:
+        if self._is_core_loaded() and self.algorithm == "compiled":
+            return self._set_up_compiled()
+        algorithm: Algorithm = "minimax" if self.algorithm == "minimax" else "alphabeta"
+        if algorithm not in self._references:
+            self._references[algorithm] = ReferenceSearcher(algorithm)
+        return self._references[algorithm]
+
+    def is_compiled(self, searcher: Searcher) -> bool:
+        return searcher is self._compiled
+
+    def evaluate(self, board: chess.Board) -> int:
+        """The static score that the current searcher would give."""
+        if self.is_compiled(self.current()) and self._compiled:
+            return self._compiled.evaluate(board)
+        from .piece_square import evaluate
+
+        return evaluate(board)
+
+    def new_game(self) -> None:
+        if self._compiled:  # the reference searchers remember nothing
+            self._compiled.new_game()
+
+    def _set_up_compiled(self) -> "CompiledSearcher":
+        if self._compiled is None:
+            from .compiled import CompiledSearcher
+
+            self._compiled = CompiledSearcher()
+            self._compiled.set_network(None)
+        if self.threads != self._threads_asked:
+            self._threads_asked = self.threads
+            if (got := self._compiled.set_threads(self.threads)) < self.threads:
+                self._notify(f"could not start {self.threads} threads; using {got}")
+        if self.hash_mb != self._hash_mb_asked:
+            self._hash_mb_asked = self.hash_mb
+            if (got := self._compiled.set_hash(self.hash_mb)) < self.hash_mb:
+                self._notify(f"could not get {self.hash_mb} MB for the hash table; using {got} MB")
+        network = self._load_network() if self.evaluation == "nnue" else None
+        if network is not self._network_asked:
+            self._network_asked = network
+            self._compiled.set_network(network)
+            self._compiled.new_game()  # the table holds the old evaluation's scores
+        return self._compiled
+
+    def _load_network(self) -> "Network":
+        if self._network is None:
+            from .network import SHIPPED_NETWORK, load_network
+
+            self._network = load_network(SHIPPED_NETWORK)
+        return self._network

@@ -1,0 +1,53 @@
+"""What a raw score means: the odds of winning, and the centipawns that are reported.
+
+The chance of a win is a logistic curve in the raw score. Its midpoint, the score that wins half of
+its games, and its spread both depend on how much material is left, as a straight line from a bare
+board to a full one. Reported scores are divided by the midpoint, so +1.00 always means even odds.
+"""
+
+import math
+
+import chess
+
+MIDPOINT_WITH_NO_MATERIAL = 200.0
+MIDPOINT_WITH_FULL_MATERIAL = 160.0
+SPREAD_WITH_NO_MATERIAL = 40.0
+SPREAD_WITH_FULL_MATERIAL = 70.0
+
+PAWNS_WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+FULL_MATERIAL = 78  # both sides, at the start of a game
+GAMES = 1000
+
+
+def material(board: chess.Board, color: chess.Color) -> int:
+    """One side's men, counted in pawns."""
+    return sum(
+        worth * board.pieces_mask(piece_type, color).bit_count()
+        for piece_type, worth in PAWNS_WORTH.items()
+    )
+
+
+class WinModel:
+    """The model for one position."""
+
+    def __init__(self, board: chess.Board) -> None:
+        total = material(board, chess.WHITE) + material(board, chess.BLACK)
+        fullness = min(total / FULL_MATERIAL, 1)
+        self._midpoint = _blend(MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness)
+        self._spread = _blend(SPREAD_WITH_NO_MATERIAL, SPREAD_WITH_FULL_MATERIAL, fullness)
+
+    def centipawns(self, score: int) -> int:
+        return round(100 * score / self._midpoint)
+
+    def wdl(self, score: int) -> tuple[int, int, int]:
+        """Wins, draws and losses, which add up to `GAMES`."""
+        wins, losses = self._wins(score), self._wins(-score)
+        return wins, GAMES - wins - losses, losses
+
+    def _wins(self, score: int) -> int:
+        # The logistic function, spelt with tanh, which cannot overflow.
+        return round(GAMES * (1 + math.tanh((score - self._midpoint) / self._spread / 2)) / 2)
+
+
+def _blend(empty: float, full: float, fullness: float) -> float:
+    return empty + (full - empty) * fullness
