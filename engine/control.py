@@ -30,6 +30,11 @@ class Control:
     def elapsed(self) -> float:
         return perf_counter() - self.started
 
+    def restart(self) -> None:
+        """Count time from now, for a search that has had to wait for its turn."""
+        with self._lock:
+            self.started, self._pondered = perf_counter(), 0.0
+
     def stop(self) -> None:
         with self._lock:
             self.stopped = True

@@ -7,6 +7,7 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import chess
 import chess.syzygy
@@ -36,14 +37,19 @@ class Tablebases:
         self._notify = notify
         self._tables = chess.syzygy.Tablebase()
         self._complaints: set[str] = set()
+        self.most_men = 0
         for folder in filter(None, path.split(os.pathsep)):
             try:
-                if not self._tables.add_directory(folder):
-                    notify(f"there are no Syzygy tables in {folder}")
+                self._add(folder)
             except (OSError, ValueError) as error:
                 reason = getattr(error, "strerror", error)
                 notify(f"cannot read the Syzygy folder {folder}: {reason}")
-        self.most_men = max((len(name) - len("v") for name in self._tables.wdl), default=0)
+
+    def _add(self, folder: str) -> None:
+        if not self._tables.add_directory(folder):
+            self._notify(f"there are no Syzygy tables in {folder}")
+        for table in Path(folder).glob("K*vK*.rtbw"):
+            self.most_men = max(self.most_men, len(table.stem) - len("v"))
 
     def close(self) -> None:
         self._tables.close()

@@ -1,0 +1,129 @@
+"""Keelback's options, and what each one changes."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import chess
+
+from ..engine import searchers as searching
+from ..engine.errors import KeelbackError
+from ..engine.player import DEFAULT_MOVE_OVERHEAD, Player
+from ..engine.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
+from ..engine.tablebase import Tablebases
+from .console import Console
+from .options import Button, Check, Combo, Option, Spin, String
+from .position import Position
+
+if TYPE_CHECKING:
+    from ..openings.book import Book
+
+MAX_MULTIPV = 256
+MAX_MOVE_OVERHEAD_MS = 10_000
+DEFAULT_ELO = 1500
+
+
+class Settings:
+    """Options that concern the search go straight to the player. The others are kept here."""
+
+    def __init__(self, player: Player, position: Position, console: Console) -> None:
+        self.multipv = 1
+        self.show_wdl = False
+        self.analyse_mode = False
+        self.best_book_move = False
+        self.book: Book | None = None  # None while OwnBook is off
+        self._book_file = ""
+        self._skill_level = FULL_STRENGTH
+        self._limit_strength = False
+        self._elo = DEFAULT_ELO
+        self._player = player
+        self._console = console
+
+        searchers = player.searchers
+        overhead_ms = round(DEFAULT_MOVE_OVERHEAD * 1000)
+        self.options: list[Option] = [
+            Spin("Threads", 1, 1, searching.MAX_THREADS, _setter(searchers, "threads")),
+            Spin(
+                "Hash", searchers.hash_mb, 1, searching.MAX_HASH_MB, _setter(searchers, "hash_mb")
+            ),
+            Button("Clear Hash", searchers.new_game),
+            Spin("Move Overhead", overhead_ms, 0, MAX_MOVE_OVERHEAD_MS, self._set_move_overhead),
+            Check("Ponder", lambda _: None),  # it only tells the GUI that `go ponder` is understood
+            Spin("MultiPV", 1, 1, MAX_MULTIPV, _setter(self, "multipv")),
+            Check("UCI_Chess960", position.set_chess960),
+            Check("UCI_ShowWDL", _setter(self, "show_wdl")),
+            Check("UCI_AnalyseMode", _setter(self, "analyse_mode")),
+            Spin("Skill Level", FULL_STRENGTH, 0, FULL_STRENGTH, self._strength("_skill_level")),
+            Check("UCI_LimitStrength", self._strength("_limit_strength")),
+            Spin("UCI_Elo", DEFAULT_ELO, LOWEST_ELO, HIGHEST_ELO, self._strength("_elo")),
+            Check("OwnBook", self._set_own_book),
+            String("BookFile", self._set_book_file),
+            Check("Best Book Move", _setter(self, "best_book_move")),
+            String("SyzygyPath", self._set_syzygy_path),
+            Combo("Algorithm", "compiled", searching.ALGORITHMS, _setter(searchers, "algorithm")),
+            Combo(
+                "Evaluation", searchers.evaluation, searching.EVALUATIONS, searchers.use_evaluation
+            ),
+            String("EvalFile", self._set_eval_file),
+            String("Debug Log File", console.log_to),
+        ]
+
+    def set(self, name: str, value: str) -> None:
+        option = next((each for each in self.options if each.name.lower() == name.lower()), None)
+        if option is None:
+            raise KeelbackError(f"there is no option called {name}")
+        try:
+            option.set(value)
+        except KeelbackError as error:
+            raise KeelbackError(f"{option.name}: {error}") from None
+
+    def _set_move_overhead(self, milliseconds: int) -> None:
+        self._player.move_overhead = milliseconds / 1000
+
+    def _strength(self, attribute: str) -> Callable[[int], None]:
+        """Three options decide the one skill level, in whatever order they are set."""
+
+        def apply(value: int) -> None:
+            setattr(self, attribute, value)
+            if self._limit_strength:
+                self._player.skill = Skill.from_elo(self._elo)
+            elif self._skill_level < FULL_STRENGTH:
+                self._player.skill = Skill(self._skill_level)
+            else:
+                self._player.skill = None
+
+        return apply
+
+    def _set_own_book(self, own_book: bool) -> None:
+        self.book = _open_book(self._book_file) if own_book else None
+
+    def _set_book_file(self, path: str) -> None:
+        if path or self.book:
+            book = _open_book(path)  # even with OwnBook off, so that a bad file is reported now
+            self.book = book if self.book else None
+        self._book_file = path
+
+    def _set_syzygy_path(self, path: str) -> None:
+        if self._player.tablebases:
+            self._player.tablebases.close()
+        self._player.tablebases = tables = Tablebases(path, self._console.note) if path else None
+        if tables and tables.most_men:
+            self._console.note(f"found Syzygy tables for up to {tables.most_men} men")
+
+    def _set_eval_file(self, path: str) -> None:
+        self._player.searchers.use_network_file(Path(path) if path else None)
+        if path and self._player.searchers.evaluation != "nnue":
+            self._console.note(f"{path} is loaded, and will be used once Evaluation is nnue")
+
+
+def _open_book(path: str) -> "Book":
+    from ..openings.book import Book  # slow to import, and most games are played without it
+
+    book = Book(path or None)
+    book.weights(chess.Board())  # the first look-up is slow too, so do it off the clock
+    return book
+
+
+def _setter(owner: object, attribute: str) -> Callable[[object], None]:
+    return partial(setattr, owner, attribute)
