@@ -23,8 +23,6 @@ _LOOKS_LIKE_PIECES = re.compile(r"(?:/\w+){3}")
 
 # Positions that merely cannot arise in a game, such as nine pawns, are common in problems.
 _UNPLAYABLE = {
-    chess.STATUS_NO_WHITE_KING: "White has no king",
-    chess.STATUS_NO_BLACK_KING: "Black has no king",
     chess.STATUS_TOO_MANY_KINGS: "there are too many kings",
     chess.STATUS_PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
     chess.STATUS_OPPOSITE_CHECK: "the side that is not to move is in check",
@@ -72,18 +70,19 @@ def parse_position(line: str) -> tuple[chess.Board, str]:
         board = chess.Board(fen, chess960=True)
     except ValueError as error:
         raise KeelbackError(str(error)) from error
-    status = check_position(board)
-    if status & chess.STATUS_INVALID_EP_SQUARE:
+    if check_position(board) & chess.STATUS_INVALID_EP_SQUARE:
         board.ep_square = None
-    board.chess960 = not status & chess.STATUS_BAD_CASTLING_RIGHTS and (
-        board.has_chess960_castling_rights()
-    )
+    rights_are_real = board.castling_rights == board.clean_castling_rights()
+    board.chess960 = rights_are_real and board.has_chess960_castling_rights()
     board.castling_rights = board.clean_castling_rights()
     return board, fields["operations"] or ""
 
 
 def check_position(board: chess.Board) -> chess.Status:
     """Refuse a position that no engine can play from; return its lesser flaws."""
+    for color in chess.COLORS:
+        if not board.pieces(chess.KING, color):
+            raise KeelbackError(f"the position is illegal: {chess.COLOR_NAMES[color]} has no king")
     status = board.status()
     for flaw, description in _UNPLAYABLE.items():
         if status & flaw:
