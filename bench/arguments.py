@@ -12,6 +12,12 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
 def finite_float(text: str) -> float:
     try:
         number = float(text)
@@ -32,3 +38,12 @@ def non_negative_float(text: str) -> float:
     if (number := finite_float(text)) < 0:
         raise argparse.ArgumentTypeError(f"expected 0 or more, not {text!r}")
     return number
+
+
+def milliseconds(text: str) -> int:
+    try:
+        return positive_int(text)
+    except argparse.ArgumentTypeError:
+        raise argparse.ArgumentTypeError(
+            f"expected whole milliseconds above 0, not {text!r}"
+        ) from None

@@ -19,7 +19,7 @@ _POSITION = re.compile(
     """,
     re.VERBOSE,
 )
-_LOOKS_LIKE_PIECES = re.compile(r"(?:/\w+){3}")
+_LOOKS_LIKE_PIECES = re.compile(r"(?:/[pnbrqkPNBRQK1-9]+){3}")
 
 # Positions that merely cannot arise in a game, such as nine pawns, are common in problems.
 _UNPLAYABLE = {
@@ -36,18 +36,17 @@ def position_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         line = _unquote(padded.strip())
         if not line or line.startswith(("#", "%", ";", "//")):
             continue
-        past_title = past_title or looks_like_position(line)
+        past_title = past_title or bool(_LOOKS_LIKE_PIECES.search(line, endpos=100))
         if past_title:
             yield number, line
 
 
-def looks_like_position(line: str) -> bool:
-    """Was this line meant as FEN or EPD, whether or not it is right?"""
-    return bool(_LOOKS_LIKE_PIECES.search(line, endpos=100))
+def is_position(line: str) -> bool:
+    return bool(_POSITION.fullmatch(line))
 
 
 def check_syntax(line: str) -> re.Match[str]:
-    """A check that is a hundred times quicker than setting up the board."""
+    """The fields of a line. This is far quicker than setting up the board."""
     if fields := _POSITION.fullmatch(line):
         return fields
     raise KeelbackError(

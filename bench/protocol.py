@@ -1,0 +1,88 @@
+"""python-chess's UCI client, with a stopwatch at the pipe and a cheaper reading of scores."""
+
+import asyncio
+import logging
+import re
+import time
+from dataclasses import dataclass
+
+import chess.engine
+
+from . import reaper
+
+# Engines print all sorts of things. What matters is reported as a forfeit, with its cause.
+logging.getLogger("chess.engine").addHandler(logging.NullHandler())
+
+_SCORE = re.compile(r"\bscore\s+(cp|mate)\s+([-+]?\d{1,18})(\s+(?:lower|upper)bound)?")
+_DEPTH = re.compile(r"\bdepth\s+(\d{1,9})")
+_NOT_THE_BEST_LINE = re.compile(r"^info\s+string\b|\bmultipv\s+(?!1\b)")
+
+
+@dataclass(frozen=True)
+class Thought:
+    """What an engine last reported before it moved, and how long it took."""
+
+    seconds: float
+    score: chess.engine.Score | None = None  # for the side to move
+    depth: int | None = None
+    is_bound: bool = False
+
+
+class TimedProtocol(chess.engine.UciProtocol):
+    """Times a search from writing `go` to reading `bestmove`, so the runner's work is not charged.
+
+    Of the many `info` lines in a search, only the last with a score is parsed.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.exited: asyncio.Future[None] = self.loop.create_future()
+        self.thought = Thought(0.0)
+        self.bestmove_line = ""
+        self.last_complaint = ""
+        self._started: float | None = None
+        self._scored_line = ""
+
+    def begin_turn(self) -> None:
+        self.bestmove_line = ""
+        self._started = None
+
+    def send_line(self, line: str) -> None:
+        if line.startswith("go"):
+            self._scored_line = ""
+        # After pondering, a turn begins with `ponderhit`, or with the `stop` of a wrong guess.
+        if self._started is None and line.startswith(("go", "ponderhit", "stop")):
+            self._started = time.perf_counter()
+        super().send_line(line)
+
+    def line_received(self, line: str) -> None:
+        if "score" in line and not _NOT_THE_BEST_LINE.search(line):
+            self._scored_line = line
+        elif line.lstrip().startswith("bestmove") and self._started is not None:
+            self.bestmove_line = line
+            self.thought = _thought(time.perf_counter() - self._started, self._scored_line)
+
+    def error_line_received(self, line: str) -> None:
+        self.last_complaint = line.strip() or self.last_complaint
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        reaper.watch(self.pid)
+
+    def process_exited(self) -> None:
+        # Children that it left behind would hold the pipes open, and hide the exit.
+        reaper.kill_and_forget(self.pid)
+        self.exited.set_result(None)
+
+    @property
+    def pid(self) -> int:
+        assert self.transport
+        return self.transport.get_pid()
+
+
+def _thought(seconds: float, info: str) -> Thought:
+    score, depth = _SCORE.search(info), _DEPTH.search(info)
+    if not score:
+        return Thought(seconds)
+    kind = chess.engine.Cp if score[1] == "cp" else chess.engine.Mate
+    return Thought(seconds, kind(int(score[2])), int(depth[1]) if depth else None, bool(score[3]))

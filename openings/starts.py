@@ -1,0 +1,207 @@
+"""Start positions for matches: from EPD, FEN lines, PGN or a Polyglot book, or built in."""
+
+import hashlib
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TypeVar
+
+import chess
+
+from ..engine.errors import KeelbackError
+from ..engine.textfile import read_lines
+from .book import Book
+from .pgn import GameText, parse_game, split_games
+from .positions import check_syntax, is_position, parse_position, position_lines
+from .problems import Problems, warn
+
+BUILT_IN_LINES = Path(__file__).with_name("level_lines.txt")
+BOOK_SUFFIXES = (".bin", ".book")
+BOOK_PLIES = 16  # how far to follow a book, unless told
+MAX_REPEATED_WALKS = 200  # a book that repeats itself this often in a row has no more to give
+SNIFFED_LINES = 100
+CHESS960_POSITIONS = 960
+
+Entry = TypeVar("Entry")
+
+
+@dataclass(frozen=True)
+class Start:
+    """A position, and the opening moves that are played from it before the engines take over."""
+
+    fen: str
+    moves: tuple[chess.Move, ...] = ()
+    chess960: bool = False
+
+    def board(self) -> chess.Board:
+        board = chess.Board(self.fen, chess960=self.chess960)
+        for move in self.moves:
+            board.push(move)
+        return board
+
+
+@dataclass(frozen=True, slots=True)
+class _PositionText:
+    line: int
+    text: str
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}"
+
+
+class _NeedsChess960Error(KeelbackError):
+    pass
+
+
+class Starts:
+    """An endless iterator of starts in an order fixed by the seed. None repeats until all are used.
+
+    Only the syntax of a file is checked at first. An entry is set up on a board when its turn
+    comes, so that a huge file costs little before the first game. `plies` cuts lines short.
+    """
+
+    def __init__(
+        self,
+        path: Path | None = None,
+        *,
+        seed: int = 1,
+        plies: int | None = None,
+        chess960: bool = False,
+    ) -> None:
+        self.say: Callable[[str], None] = warn
+        self._path = path or BUILT_IN_LINES
+        self._problems = Problems(self._path, lambda message: self.say(message))
+        self._plies = plies
+        self._chess960 = chess960
+        self._rng = random.Random(seed)
+        self._digest = hashlib.sha256()
+        if path is None and chess960:
+            fresh = self._chess960_starts()
+        elif self._path.suffix.lower() in BOOK_SUFFIXES:
+            fresh = self._book_starts()
+        else:
+            fresh = self._text_starts()
+        first = next(fresh, None)
+        if first is None:
+            raise self._problems.nothing_usable("start positions")
+        self._starts = self._repeated(chain([first], fresh))
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the file's contents do."""
+        return self._digest.hexdigest()[:16]
+
+    def __iter__(self) -> Iterator[Start]:
+        return self._starts
+
+    def _repeated(self, fresh: Iterator[Start]) -> Iterator[Start]:
+        used = []
+        for start in fresh:
+            used.append(start)
+            yield start
+        self.say(
+            f"All {len(used):,} openings are used, and now repeat."
+            " If the games repeat too, the error bars will be too narrow."
+        )
+        while True:
+            yield from used
+
+    def _chess960_starts(self) -> Iterator[Start]:
+        for number in self._rng.sample(range(CHESS960_POSITIONS), CHESS960_POSITIONS):
+            yield self._start(chess.Board.from_chess960_pos(number))
+
+    def _book_starts(self) -> Iterator[Start]:
+        book = Book(self._path)
+        if not book.weights(chess.Board()):
+            raise KeelbackError(f"{self._path} has no move for the starting position")
+        with self._path.open("rb") as file:
+            self._digest.update(hashlib.file_digest(file, "sha256").digest())
+        seen: set[str] = set()
+        repeats = 0
+        while repeats < MAX_REPEATED_WALKS:
+            board = self._walk(book)
+            repeats += 1
+            if board.epd() not in seen:
+                seen.add(board.epd())
+                repeats = 0
+                yield from self._usable("a line", self._start, board)
+
+    def _walk(self, book: Book) -> chess.Board:
+        board = chess.Board()
+        while board.ply() < (self._plies or BOOK_PLIES):
+            if not (move := book.choose(board, rng=self._rng)):
+                break
+            board.push(move)
+        return board
+
+    def _text_starts(self) -> Iterator[Start]:
+        entries = self._read_entries()
+        self._refuse_chess960_file(entries[:SNIFFED_LINES])
+        self._rng.shuffle(entries)
+        for entry in entries:
+            yield from self._usable(entry.place, self._parse, entry)
+
+    def _read_entries(self) -> list[GameText | _PositionText]:
+        rest = read_lines(self._path)
+        head = list(islice(rest, SNIFFED_LINES))
+        lines = chain(head, rest)
+        entries: list[GameText | _PositionText] = []
+        if any(split_games(head)) and not any(
+            is_position(text) for _, text in position_lines(head)
+        ):
+            for game in split_games(lines):
+                self._digest.update(f"{game.tags}\n{game.moves}\n".encode())
+                entries.append(game)
+            return entries
+        for number, text in position_lines(lines):
+            try:
+                check_syntax(text)
+            except KeelbackError as error:
+                self._problems.skip(f"line {number}", error)
+            else:
+                self._digest.update(f"{text}\n".encode())
+                entries.append(_PositionText(number, text))
+        return entries
+
+    def _refuse_chess960_file(self, sample: list[GameText | _PositionText]) -> None:
+        """Otherwise the match would run on the few positions that ordinary chess shares."""
+        needing_chess960 = 0
+        for entry in sample:
+            try:
+                self._parse(entry)
+            except KeelbackError as error:
+                needing_chess960 += isinstance(error, _NeedsChess960Error)
+        if needing_chess960 > len(sample) / 2:
+            raise KeelbackError(f"{self._path} holds Chess960 positions: add --chess960")
+
+    def _usable(self, place: str, make: Callable[[Entry], Start], entry: Entry) -> Iterator[Start]:
+        try:
+            yield make(entry)
+        except KeelbackError as error:
+            self._problems.skip(place, error)
+
+    def _parse(self, entry: GameText | _PositionText) -> Start:
+        if isinstance(entry, _PositionText):
+            return self._start(parse_position(entry.text)[0])
+        game = parse_game(entry, variations=False)
+        board = game.board()
+        for move in islice(game.mainline_moves(), self._plies):
+            board.push(move)
+        return self._start(board)
+
+    def _start(self, board: chess.Board) -> Start:
+        root = board.root()
+        if root.has_chess960_castling_rights() and not self._chess960:
+            raise _NeedsChess960Error("it is a Chess960 position, which needs --chess960")
+        if board.is_game_over() or board.is_fifty_moves() or board.is_repetition():
+            advice = "; --opening-plies cuts it short" if board.move_stack else ""
+            raise KeelbackError(f"the game is already over{advice}")
+        # Castling is spelled differently in Chess960, so the moves are replayed to respell them.
+        root.chess960 = self._chess960
+        fen = root.fen()
+        for move in board.move_stack:
+            root.push(move)
+        return Start(fen, tuple(root.move_stack), self._chess960)
