@@ -1,0 +1,46 @@
+"""Gives an explanation as JSON, for other programs. docs/analysis.md describes the fields."""
+
+import json
+from math import isinf
+
+from .explanation import Explanation, Node
+
+VERSION = 1
+
+
+def tree_json(explanation: Explanation) -> str:
+    return json.dumps(
+        {
+            "version": VERSION,
+            "algorithm": explanation.algorithm,
+            "value": explanation.root.value,
+            "best_line": explanation.best_line,
+            "nodes": explanation.nodes,
+            "leaves": explanation.leaves,
+            "total_leaves": explanation.total_leaves,
+            "tree": _visited(explanation, explanation.root),
+        }
+    )
+
+
+def _visited(explanation: Explanation, node: Node) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "move": node.move,
+        "kind": node.kind,
+        "value": node.value,
+        "bound": node.bound,
+        "best": node.best,
+    }
+    if node.window:
+        # JSON has no infinity.
+        fields["alpha"], fields["beta"] = (None if isinf(end) else end for end in node.window)
+    if node.probability is not None:
+        fields["probability"] = float(node.probability)
+    if node.children:
+        fields["children"] = [_visited(explanation, child) for child in node.children]
+    if node.cut:
+        moves = [branch.move for branch in node.cut]
+        fields["cut"] = {"moves": moves, "reason": explanation.cut_reason(node)}
+    if node.nodes_hidden:
+        fields["nodes_hidden"] = node.nodes_hidden
+    return fields
