@@ -77,7 +77,7 @@ class Engine:
     ) -> Result:
         """Find the best `multipv` moves. The board's move stack counts towards repetitions.
 
-        `on_progress` is called with the results so far, on the search's own thread.
+        `on_progress` is called with the results so far, from another thread, and then with the last.
         """
         _require_range("multipv", multipv, 1, None)
         board = board.copy(stack=board.halfmove_clock)  # no older position can come again
@@ -95,9 +95,12 @@ class Engine:
                         wait([search], CTRL_C_POLL)
                 finally:
                     control.stop()
-            return search.result()
+            result = search.result()
         finally:
             self._busy.release()
+        if on_progress:
+            on_progress(result)
+        return result
 
     def stop(self) -> None:
         """Make the running `search`, if any, return its best so far. Safe from any thread."""

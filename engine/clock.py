@@ -14,7 +14,8 @@ from .limits import Limits
 STALL_RESERVE = 0.040  # seconds never spent, because a busy machine can pause us for that long
 HORIZON_WITH_INCREMENT = 20  # moves that the time in hand is spread over
 HORIZON_WITHOUT_INCREMENT = 30
-LEAST_SHARE_OF_CLOCK = 0.005  # a move's allowance when the overheads to come would eat it all
+OVERHEADS_KEPT_IN_SUDDEN_DEATH = 50  # even instant moves cost time, and a game can be long
+LEAST_SHARE_OF_CLOCK = 0.003  # a move's allowance when the overheads to come would eat it all
 
 # The two limits, from a move's allowance.
 SOFT_PER_ALLOWANCE = 0.7  # under 1, because the iteration that passes the limit runs to its end
@@ -75,7 +76,9 @@ def _budget(clock: float, limits: Limits, move_overhead: float) -> tuple[float, 
     horizon = HORIZON_WITH_INCREMENT if increment else HORIZON_WITHOUT_INCREMENT
     horizon = min(horizon, limits.moves_to_go or horizon)
     # This move's increment comes too late to spend on it. Every later move costs an overhead.
-    to_come = (horizon - 1) * (increment - move_overhead)
+    is_sudden_death = not increment and not limits.moves_to_go
+    overheads = OVERHEADS_KEPT_IN_SUDDEN_DEATH if is_sudden_death else horizon - 1
+    to_come = (horizon - 1) * increment - overheads * move_overhead
     allowance = max((in_hand + to_come) / horizon, in_hand * LEAST_SHARE_OF_CLOCK)
     most_share = MOST_SHARE_OF_CLOCK_ON_LAST_MOVE if horizon == 1 else MOST_SHARE_OF_CLOCK
     return SOFT_PER_ALLOWANCE * allowance, min(HARD_PER_ALLOWANCE * allowance, most_share * in_hand)

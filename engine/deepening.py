@@ -105,12 +105,13 @@ class Deepening:
             margin = round(margin * ASPIRATION_GROWTH)
             is_mate = abs(outcome.score) >= MATE_BOUND  # such scores jump, so open that side fully
             if outcome.score <= alpha:
-                alpha, beta = -INFINITE if is_mate else outcome.score - margin, (alpha + beta) // 2
+                beta = (alpha + beta) // 2
+                alpha = -INFINITE if is_mate else max(outcome.score - margin, -INFINITE)
                 plies_off = 0
                 news = Variation(line.pv if line else (), outcome.score, depth, "upper")
             else:
                 # The move is good, and only how good is left to learn: a shallower search will do.
-                beta = INFINITE if is_mate else outcome.score + margin
+                beta = INFINITE if is_mate else min(outcome.score + margin, INFINITE)
                 plies_off = 0 if is_mate else min(plies_off + 1, ASPIRATION_MOST_PLIES_OFF)
                 news = Variation(outcome.pv, outcome.score, depth, "lower")
             if self.line_count == 1 and self.control.elapsed > REPORT_BOUNDS_AFTER:
