@@ -9,6 +9,8 @@ from decimal import Decimal
 from math import isinf
 from typing import Literal
 
+ALPHA, BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
+
 Kind = Literal["max", "min", "chance", "leaf"]
 Bound = Literal["exact", "lower", "upper"]
 
@@ -49,14 +51,15 @@ class Explanation:
 
     def cut_test(self, node: Node) -> str:
         """The comparison that ended this node's search early."""
-        assert node.window is not None and node.value is not None
-        alpha, beta = map(self._limit, node.window)
-        test = f"≥ β {beta}" if node.kind == "max" else f"≤ α {alpha}"  # noqa: RUF001
+        assert node.value is not None
+        test = f"≥ {BETA}" if node.kind == "max" else f"≤ {ALPHA}"
         return f"{self.number(node.value)} {test}"
 
     def cut_reason(self, node: Node) -> str:
-        chooser = "MIN" if node.kind == "max" else "MAX"
-        return f"{self.cut_test(node)}, so {chooser} does at least as well elsewhere"
+        assert node.window is not None
+        alpha, beta = map(self._limit, node.window)
+        chooser, assured = ("MIN", beta) if node.kind == "max" else ("MAX", alpha)
+        return f"{self.cut_test(node)}, and {chooser} can already get {assured} elsewhere"
 
     def summary(self) -> str:
         line = " ".join(map(str, self.best_line))

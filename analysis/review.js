@@ -154,9 +154,10 @@ function markCurrentMove() {
 
 function writeSummary() {
   const table = emptied("summary");
-  game.summary.forEach((cells, row) => {
-    const line = add(table, "tr");
-    cells.forEach((text, column) => add(line, row && column ? "td" : "th", {}, text));
+  game.summary[0].forEach((heading, figure) => {
+    const row = add(table, "tr");
+    add(row, "th", { scope: "row" }, heading);
+    for (const player of game.summary.slice(1)) add(row, figure ? "td" : "th", {}, player[figure]);
   });
 }
 

@@ -19,6 +19,10 @@ MAX_LEAF = 10**15  # whole numbers up to here survive every JSON reader
 SUM_TOLERANCE = Decimal("0.000001")  # how far from 1 rounded probabilities may sum
 
 _FRACTION = re.compile(r"\s*(\d{1,15})\s*/\s*([1-9]\d{0,14})\s*")
+_TYPOGRAPHY = str.maketrans("\u00a0\u2212\u2013\u201c\u201d", ' --""')
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
+_TITLE = re.compile(r"\A\s*[^\W\d][^\[{]*\n(?=[ \t]*[\[{])")
+_TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
 _TOO_DEEP = f"the tree is more than {MAX_LEVELS} levels deep"
 
 
@@ -71,16 +75,22 @@ def parse_tree(text: str) -> Tree:
         raise KeelbackError(f"the tree is longer than {MAX_CHARACTERS:,} characters")
     if not text.strip():
         raise KeelbackError("the tree is empty; write one like [[3, 5], [2, 9]]")
-    # Trees get pasted from slides and books, with typeset spaces, signs and quotes.
-    text = text.translate(str.maketrans("\u00a0\u2212\u2013\u201c\u201d", ' --""'))
     try:
-        data = json.loads(text, parse_int=_parse_int, object_pairs_hook=_without_repeats)
+        data = json.loads(_tidy(text), parse_int=_parse_int, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise KeelbackError(f"the tree is not valid JSON at {where}: {error.msg}") from None
     except RecursionError:
         raise KeelbackError(_TOO_DEEP) from None
     return _TreeBuilder().build(data, path=())
+
+
+def _tidy(text: str) -> str:
+    """Trees get typed, or pasted from slides. Blank what JSON forbids; keep lines and columns."""
+    text = text.translate(_TYPOGRAPHY)
+    for noise in (_COMMENT_LINE, _TITLE, _TRAILING_COMMA):
+        text = noise.sub(lambda found: re.sub(".", " ", found[0]), text)
+    return text
 
 
 def _parse_int(digits: str) -> float:

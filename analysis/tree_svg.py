@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from .explanation import Explanation, Node
+from .explanation import ALPHA, BETA, Explanation, Node
 
 # All in pixels.
 ROW = 100
 HEADER = 66
-GUTTER = 76  # on the left, for the names of the levels
+GUTTER = 84  # on the left, for the names of the levels
 MARGIN = 16
 GAP = 6  # between neighbours
-CHARACTER = 7  # a generous width for one character
+CHARACTER = 8  # a generous width for one character
+SMALL_CHARACTER = 7
 LEAF_HEIGHT = 26
 CARD_HEIGHT = 38
 
@@ -53,7 +54,7 @@ class _Box:
 
     @property
     def width(self) -> int:
-        return max(LEAF_HEIGHT, max(map(len, self.lines)) * CHARACTER + 12)
+        return max(LEAF_HEIGHT, max(map(len, self.lines)) * CHARACTER + 10)
 
     @property
     def height(self) -> int:
@@ -74,8 +75,8 @@ def tree_svg(explanation: Explanation) -> str:
 
     title = explanation.title
     if explanation.root.window:
-        title += ". Each node shows its value and its window [α, β]"  # noqa: RUF001
-    text_width = max(len(title) * (CHARACTER + 2), len(explanation.summary()) * CHARACTER)
+        title += f". Under each value is the window [{ALPHA}, {BETA}]"
+    text_width = max(len(title) * (CHARACTER + 1), len(explanation.summary()) * SMALL_CHARACTER)
     width = round(max(right, MARGIN + text_width) + MARGIN)
     height = _y(len(kinds) - 1) + ROW // 2
     for box, _ in root.walk():
@@ -112,14 +113,14 @@ def _box(explanation: Explanation, node: Node, *, cut: bool) -> _Box:
     label = node.move if isinstance(node.move, str) else ""
     if node.probability is not None:
         label = f"{float(node.probability):.3g}"
-    reason = explanation.cut_test(node) if node.cut else ""
+    reason = f"cut: {explanation.cut_test(node)}" if node.cut else ""
     state = "cut" if cut else "best" if node.best else ""
     return _Box(node, state, label, lines, reason, children)
 
 
 def _place(box: _Box, left: float) -> float:
     """Lay a subtree out from `left`, each parent over its children. Returns its right edge."""
-    own_width = max(box.width, len(box.label) * CHARACTER, len(box.reason) * CHARACTER) + GAP
+    own_width = max(box.width, len(box.label) * CHARACTER, len(box.reason) * SMALL_CHARACTER) + GAP
     right = left
     for child in box.children:
         right = _place(child, right)
@@ -129,11 +130,8 @@ def _place(box: _Box, left: float) -> float:
         for below, _ in box.walk():
             below.x += spare / 2
         right += spare
-    box.x = (left + right) / 2
-    if len(box.children) == 1:
-        box.x = box.children[0].x
-    elif box.children:
-        box.x -= GAP
+    middle = (box.children[0].x + box.children[-1].x) / 2 if box.children else left
+    box.x = min(max(middle, left + own_width / 2), right - own_width / 2)
     return right
 
 

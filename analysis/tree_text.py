@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .explanation import Explanation, Node
+from .explanation import ALPHA, BETA, Explanation, Node
 
 CUT_MOVES_NAMED = 3  # a longer list of chess moves is only counted
 
@@ -10,7 +10,7 @@ CUT_MOVES_NAMED = 3  # a longer list of chess moves is only counted
 def tree_text(explanation: Explanation) -> str:
     legend = "* marks the best line."
     if explanation.root.window:
-        legend += " [α, β] is the window on entering a node."  # noqa: RUF001
+        legend += f" [{ALPHA}, {BETA}] is the window on entering a node."
     lines = [f"{explanation.title}.", legend, "", *_branch(explanation, explanation.root)]
     return "\n".join([*lines, "", explanation.summary()])
 
