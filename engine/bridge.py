@@ -4,8 +4,10 @@ import chess
 
 from .core.bitboards import BLACK, WHITE, signed
 from .core.moves import CASTLING, EN_PASSANT, NORMAL, PROMOTION
-from .core.play import FIFTY_MOVES, set_up
+from .core.nnue import Weights
+from .core.play import FIFTY_MOVES, advance, set_up
 from .core.position import NO_SQUARE, Position
+from .network import Network
 from .piece_square import squares_of_pieces
 
 
@@ -42,3 +44,28 @@ def decode_move(number: int, chess960: bool) -> chess.Move:
     if kind == CASTLING and not chess960:
         target = origin + 2 if target > origin else origin - 2
     return chess.Move(origin, target, kind - PROMOTION + chess.PAWN if kind > PROMOTION else None)
+
+
+def earlier_keys(board: chess.Board) -> list[int]:
+    """The keys of the game's positions that could still recur, oldest first, without the last."""
+    past = board.copy(stack=min(board.halfmove_clock, FIFTY_MOVES))
+    moves = []
+    while past.move_stack and past.peek():  # a null move ends the history
+        move = past.pop()
+        moves.append(encode_move(past, move))
+    position, scratch, keys = position_of(past), Position(), []
+    for number in reversed(moves):
+        keys.append(position.key)
+        advance(position, number, scratch)
+    return keys
+
+
+def weights_of(network: Network | None) -> Weights:
+    """With no network, the core evaluates by the piece-square tables."""
+    weights = Weights()
+    if network:
+        weights.width, weights.buckets = network.width, network.buckets
+        weights.data["hidden"][: network.hidden.size] = network.hidden.ravel()
+        weights.data["output"][: network.buckets, :, : network.width] = network.output
+        weights.data["output_bias"][: network.buckets] = network.output_bias
+    return weights

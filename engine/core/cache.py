@@ -17,6 +17,7 @@ SOURCE_FOLDER = Path(__file__).parent
 KEY_LENGTH = 16
 
 
+@functools.cache
 def hash_of_sources(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted(folder.glob("*.py")):

@@ -83,3 +83,14 @@ def is_raised(_typer: Any, flag: Any) -> Any:
         return builder.icmp_unsigned("!=", value, BYTE(0))
 
     return types.boolean(flag), generate
+
+
+@intrinsic
+def neighbour(_typer: Any, record: Any, distance: Any) -> Any:
+    """The record so many places on in its array, or back if the distance is negative."""
+
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        offset = builder.mul(arguments[1], INT64(record.record.dtype.itemsize))
+        return builder.gep(arguments[0], [offset], inbounds=True)
+
+    return record(record, types.int64), generate

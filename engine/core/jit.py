@@ -10,8 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
-from numba.core import caching, registry
+from numba.core import caching, codegen, compiler
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import make_concrete_template
 from numba.np.numpy_support import as_dtype
 
 from .cache import cache_folder, hash_of_sources
@@ -19,67 +22,105 @@ from .pointers import ArrayPointer, RecordPointer, numba_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-FLAGS = {
-    "nopython": True,
-    "nogil": True,
-    "error_model": "numpy",  # no test for division by zero
-    "no_cfunc_wrapper": True,
-    "_nrt": False,  # kernels never allocate, so they need no reference counts
-    "fastmath": True,  # only the trainer has floats, and it wants its sums vectorised
-}
-
 
 def kernel(function: Function) -> Function:
     """Compile a function for other kernels to call. It is inlined where they do."""
-    return cast(Function, _Kernel(function, no_cpython_wrapper=True, forceinline=True))
+    return cast(Function, _Kernel(function, inline=True))
 
 
 def large_kernel(function: Function) -> Function:
-    """A kernel that is recursive, or too long to be worth a copy in each caller.
-
-    A recursive call must pass exactly the annotated types: `np.bool_(False)`, not `False`.
-    """
-    return cast(Function, _Kernel(function, no_cpython_wrapper=True))
+    """A kernel that calls itself, or is too long to be worth a copy in each caller."""
+    return cast(Function, _Kernel(function, inline=False))
 
 
 def entry_point(function: Function) -> Function:
     """A kernel that Python can call too. It releases the GIL, and is cached on disk."""
-    return cast(Function, _EntryPoint(function))
+    return cast(Function, _EntryPoint(function, inline=False))
 
 
-def load(function: Callable[..., Any]) -> None:
+def load(function: Callable[..., Any]) -> Any:
     """Compile an entry point now, or read it from the cache, instead of at its first call."""
-    cast(_EntryPoint, function).compile()
+    return cast(_EntryPoint, function).machine_code
 
 
-class _Kernel(registry.CPUDispatcher):
-    def __init__(self, function: Callable[..., Any], **flags: bool) -> None:
-        super().__init__(function, targetoptions=FLAGS | flags)
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        functools.update_wrapper(self, function)
+        self.function, self.inline = function, inline
+        self._compiled: Any = None
+        self._is_compiling = False
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise TypeError(f"{self.function.__name__} is a kernel: only compiled code can call it")
 
     @functools.cached_property
-    def declared(self) -> Any:
-        annotations = inspect.get_annotations(self.py_func)
+    def signature(self) -> Any:
+        annotations = inspect.get_annotations(self.function)
         returned = numba_type(annotations.pop("return"))
         return returned(*map(numba_type, annotations.values()))
 
-    def compile(self, _inferred: Any = None) -> Any:
-        return super().compile(self.declared)
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        """What numba sees when a function that it is compiling names this one."""
+        lower_builtin(self, *self.signature.args)(self._emit_call)
+        template = make_concrete_template(self.function.__name__, self, [self.signature])
+        return numba.types.Function(template)
 
-    def __call__(self, *arguments: Any) -> Any:
-        raise TypeError(f"{self.py_func.__name__} is a kernel: only an entry point can call it")
+    def _emit_call(self, context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+        if self._is_compiling:  # so this is the function calling itself
+            return context.call_conv.call_function(
+                builder, builder.function, call.return_type, call.args, arguments
+            )[1]
+        self._compiled = self._compiled or self._compile(context)
+        context.add_linking_libs([self._compiled.library])
+        # Kernels raise nothing, so the status that numba's calls return is dropped.
+        return context.call_internal_no_propagate(builder, self._compiled.fndesc, call, arguments)[
+            1
+        ]
+
+    def _compile(self, context: Any) -> Any:
+        flags = compiler.Flags()
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.error_model, flags.nrt, flags.forceinline = "numpy", False, self.inline
+        library = _UnoptimisedLibrary(context.codegen(), self.function.__qualname__)
+        parameters, returned = self.signature.args, self.signature.return_type
+        self._is_compiling = True
+        try:
+            return compiler.compile_extra(
+                context.typing_context,
+                context,
+                self.function,
+                parameters,
+                returned,
+                flags,
+                {},
+                library,
+            )
+        finally:
+            self._is_compiling = False
+
+
+class _UnoptimisedLibrary(codegen.JITCodeLibrary):
+    """Code that will only be linked into entry points, and optimised once, there."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 class _EntryPoint(_Kernel):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache = _Cache(function)
-
     @functools.cached_property
     def machine_code(self) -> Any:
-        return self.compile()
+        # Without numba's runtime there are no reference counts. Kernels never allocate anyway.
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+        dispatcher = numba.njit(self.function, **options)
+        dispatcher._cache = _Cache(self.function)
+        return dispatcher.compile(self.signature)
 
     def __call__(self, *arguments: Any) -> Any:
-        pairs = zip(self.declared.args, arguments, strict=True)
+        pairs = zip(self.signature.args, arguments, strict=True)
         return self.machine_code(*[_as_native(declared, value) for declared, value in pairs])
 
 
@@ -106,14 +147,11 @@ class _Locator(caching.UserProvidedCacheLocator):
 
     def get_source_stamp(self) -> str:
         # The folder's name covers the core; this covers the neighbours of a kernel outside it.
-        return _cached_hash_of_sources(Path(self._py_file).parent)
+        return hash_of_sources(Path(self._py_file).parent)
 
     @classmethod
     def from_function(cls, function: Any, file: str) -> "_Locator":
         return cls(function, file)
-
-
-_cached_hash_of_sources = functools.cache(hash_of_sources)
 
 
 class _CacheFiles(caching.CompileResultCacheImpl):

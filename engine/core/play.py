@@ -162,3 +162,10 @@ def set_up(
         offer_en_passant(position, en_passant)
     position.halfmove_clock = min(halfmove_clock, FIFTY_MOVES)
     find_checkers(position)
+
+
+@entry_point
+def advance(position: Position, move: int, scratch: Position) -> None:
+    """Make a legal move in place."""
+    make_move(position, move, scratch)
+    copy_record(position, scratch)

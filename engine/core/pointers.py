@@ -19,8 +19,13 @@ from numba.core.imputils import (
     lower_getattr_generic,
     lower_setattr_generic,
 )
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-from numba.core.typing.templates import infer_getattr, infer_global, signature
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+    signature,
+)
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
 from .records import CACHE_LINE, Array, Field, Record, dtype_of, is_record

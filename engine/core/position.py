@@ -35,6 +35,7 @@ from .moves import (
     QUEEN_PROMOTION,
     ROOK,
     kind_of,
+    origin_of,
     target_of,
     type_of,
 )
@@ -218,3 +219,12 @@ def is_dead(position: Position) -> bool:
         return popcount(occupied(position)) == 3
     bishops = position.by_type[BISHOP]
     return not (bishops & DARK_SQUARES and bishops & ~DARK_SQUARES)
+
+
+@kernel
+def key_after(position: Position, move: int) -> int:
+    """The key after a plain move. It is wrong for the others, so it is only good for prefetching."""
+    piece, taken = position.board[origin_of(move)], position.board[target_of(move)]
+    key = position.key ^ BLACK_KEY ^ PIECE_KEYS[piece, origin_of(move)]
+    key ^= PIECE_KEYS[piece, target_of(move)]
+    return key if taken == NO_PIECE else key ^ PIECE_KEYS[taken, target_of(move)]

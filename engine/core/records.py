@@ -27,6 +27,7 @@ U8 = Annotated[int, np.uint8]
 I16 = Annotated[int, np.int16]
 U16 = Annotated[int, np.uint16]
 I32 = Annotated[int, np.int32]
+U32 = Annotated[int, np.uint32]
 I64 = Annotated[int, np.int64]
 F32 = Annotated[float, np.float32]
 Ref = Annotated[T, "reference"]  # the address of a record or an array that lives elsewhere

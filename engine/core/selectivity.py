@@ -1,0 +1,236 @@
+"""The bets of the search: which nodes and moves to skip, and how deep to search the rest.
+
+None of them is always right. Each is right often enough that the depth it buys is worth more than
+what it misses, and the next, deeper iteration gets another chance. `search.py` calls them in order.
+"""
+
+import numpy as np
+
+from . import params
+from .history import capture_history, quiet_history
+from .intrinsics import divide
+from .jit import kernel
+from .movepick import QUIET, checking_targets
+from .moves import NO_MOVE
+from .node import is_mate
+from .pointers import table
+from .position import has_pieces, is_tactical
+from .scores import NO_SCORE
+from .see import gains_at_least
+from .state import Frame, Picker, Thread, child_of, earlier, uses
+from .tt import LOWER_BOUND, NO_BOUND
+
+# A reduction grows with the logarithms of the depth and of the number of moves tried before.
+LMR_TABLE_SIZE = 64
+_LOGARITHMS = np.log(np.arange(LMR_TABLE_SIZE).clip(1))
+_GROWTH = np.outer(_LOGARITHMS, _LOGARITHMS)
+BASE_REDUCTIONS = table(
+    np.round(
+        [
+            params.LMR_TACTICAL_BASE + params.LMR_TACTICAL_SCALE * _GROWTH,
+            params.LMR_QUIET_BASE + params.LMR_QUIET_SCALE * _GROWTH,
+        ]
+    ),
+    np.int16,
+)
+
+
+# Before any move is tried
+
+
+@kernel
+def depth_in_hindsight(frame: Frame, depth: int) -> int:
+    """The move that led here was reduced before its static score was known. Think again."""
+    parent = earlier(frame, 1)
+    if parent.reduction == 0 or parent.static_eval == NO_SCORE:
+        return depth
+    their_loss = frame.static_eval + parent.static_eval
+    if parent.reduction >= params.HINDSIGHT_DEEPEN_PLIES and their_loss < 0:
+        return depth + 1
+    if depth > 1 and their_loss > params.HINDSIGHT_SHORTEN_SWING:
+        return depth - 1
+    return depth
+
+
+@kernel
+def is_far_above_beta(frame: Frame, depth: int, beta: int) -> bool:
+    """Reverse futility: may this node fail high unsearched?"""
+    # A static score says little about deep lines.
+    if depth > params.RFP_MAX_DEPTH or frame.was_pv:
+        return False
+    # Each ply left is a chance to lose the lead. A rising score is less likely to collapse.
+    plies_at_risk = depth - 1 if frame.improving else depth
+    margin = max(params.RFP_MARGIN_PER_PLY * plies_at_risk, params.RFP_MIN_MARGIN)
+    return frame.estimate - margin >= beta
+
+
+@kernel
+def is_far_below_alpha(frame: Frame, depth: int, alpha: int) -> bool:
+    """Razoring: is the gap so wide, this near the horizon, that only a capture could close it?"""
+    return (
+        depth <= params.RAZOR_MAX_DEPTH
+        and frame.estimate + params.RAZOR_MARGIN_PER_PLY * depth < alpha
+        and alpha < params.RAZOR_MAX_ALPHA  # a side that is winning anyway is looking for mate
+    )
+
+
+@kernel
+def may_pass(thread: Thread, frame: Frame, depth: int, beta: int) -> bool:
+    """Null move: is it worth asking whether we stay above beta even without moving?"""
+    return (
+        depth >= params.NULL_MIN_DEPTH
+        and frame.estimate >= beta
+        and frame.static_eval >= beta + params.NULL_MARGIN - params.NULL_MARGIN_PER_PLY * depth
+        and earlier(frame, 1).move != NO_MOVE
+        and frame.ply >= thread.null_move_min_ply
+        # With pawns alone, zugzwang is common: a pass may be better than any real move.
+        and has_pieces(frame.position, frame.position.side)
+    )
+
+
+@kernel
+def depth_after_passing(frame: Frame, depth: int, beta: int) -> int:
+    """The larger the lead, the less it takes to confirm it."""
+    lead = min(divide(frame.estimate - beta, params.NULL_LEAD_PER_PLY), params.NULL_MAX_LEAD_PLIES)
+    return depth - params.NULL_BASE_REDUCTION - divide(depth, params.NULL_DEPTH_DIVISOR) - lead
+
+
+@kernel
+def probcut_threshold(frame: Frame, depth: int, beta: int) -> int:
+    """ProbCut: the score at which a shallow search stands in for a full one, or NO_SCORE."""
+    threshold = beta + params.PROBCUT_MARGIN
+    if frame.improving:
+        threshold -= params.PROBCUT_IMPROVING_DISCOUNT
+    is_known_to_fail = frame.table_bound != NO_BOUND and frame.table_score < threshold
+    if depth < params.PROBCUT_MIN_DEPTH or is_known_to_fail or is_mate(threshold):
+        return NO_SCORE
+    return threshold
+
+
+@kernel
+def lacks_a_first_move(frame: Frame, depth: int) -> bool:
+    """Internal iterative reduction: with no move from the table, the ordering will be poor.
+
+    A shallower search is cheap, and leaves a move for the next visit, if the node matters enough
+    to get one.
+    """
+    return depth >= params.IIR_MIN_DEPTH and frame.table_move == NO_MOVE
+
+
+# For each move
+
+
+@kernel
+def history_of(thread: Thread, frame: Frame, move: int, is_quiet: bool) -> int:
+    if is_quiet:
+        return quiet_history(thread, frame, move)
+    return capture_history(thread, frame.position, move)
+
+
+@kernel
+def base_reduction(depth: int, moves_tried: int, is_quiet: bool, history: int) -> int:
+    """In 1024ths of a ply: more for a later move, less for one that has worked elsewhere."""
+    row, column = min(depth, LMR_TABLE_SIZE - 1), min(moves_tried + 1, LMR_TABLE_SIZE - 1)
+    if is_quiet:
+        return BASE_REDUCTIONS[1, row, column] - divide(history, params.LMR_QUIET_HISTORY_DIVISOR)
+    return BASE_REDUCTIONS[0, row, column] - divide(history, params.LMR_TACTICAL_HISTORY_DIVISOR)
+
+
+@kernel
+def has_tried_enough(frame: Frame, depth: int, moves_tried: int) -> bool:
+    """Late-move pruning: a quiet move this far down the list is hardly ever the best."""
+    enough = params.LMP_BASE + depth * depth
+    return moves_tried >= (enough if frame.improving else enough >> 1)
+
+
+@kernel
+def is_hopeless_quiet(
+    frame: Frame, picker: Picker, move: int, depth: int, moves_tried: int, history: int, alpha: int
+) -> bool:
+    # History pruning: it has failed again and again in positions like this.
+    pruning_history = -params.HISTORY_PRUNING_PER_PLY * depth
+    if depth <= params.HISTORY_PRUNING_MAX_DEPTH and history < pruning_history:
+        return True
+
+    # The other bets go by the depth that the move would really get.
+    depth = max(depth - divide(base_reduction(depth, moves_tried, True, history), params.PLY), 0)
+
+    # Futility: a quiet move gains little, unless it checks. Those after it promise even less.
+    is_ordinary = picker.stage == QUIET and not checking_targets(frame, move)
+    if is_ordinary and depth <= params.FUTILITY_MAX_DEPTH and not frame.position.checkers:
+        gain = params.FUTILITY_BASE + params.FUTILITY_PER_PLY * depth
+        if frame.static_eval + gain + divide(history, params.FUTILITY_HISTORY_DIVISOR) <= alpha:
+            picker.wants_quiet = False
+            return True
+
+    # Exchange pruning: it gives away more than so short a search could win back.
+    affordable_loss = params.QUIET_LOSS_PER_PLY_SQUARED * depth * depth
+    return not gains_at_least(frame.position, move, -affordable_loss)
+
+
+@kernel
+def is_hopeless_capture(frame: Frame, move: int, depth: int, history: int) -> bool:
+    """Exchange pruning, with more leeway: a capture forces matters, so a sacrifice may be sound."""
+    affordable_loss = params.TACTICAL_LOSS_PER_PLY * depth
+    affordable_loss += divide(history, params.TACTICAL_LOSS_HISTORY_DIVISOR)
+    return not gains_at_least(frame.position, move, -affordable_loss)
+
+
+@kernel
+def may_be_singular(thread: Thread, frame: Frame, move: int, depth: int) -> bool:
+    """Is this the table's move, with a score reliable enough to measure the others against?"""
+    return (
+        move == frame.table_move
+        and depth >= params.SINGULAR_MIN_DEPTH
+        and frame.excluded == NO_MOVE
+        and 0 < frame.ply < 2 * thread.root_depth  # extensions must not feed on themselves for ever
+        and frame.table_bound & LOWER_BOUND != 0
+        and frame.table_depth >= depth - params.SINGULAR_TABLE_SLACK
+        and not is_mate(2 * frame.table_score)
+        and uses(thread, params.EXTENSIONS)
+    )
+
+
+@kernel
+def singular_extension(
+    frame: Frame, move: int, shortfall: int, beta: int, is_pv: bool, is_cut_node: bool
+) -> int:
+    """Plies to add to the table's move, given how far the best other move fell short of it."""
+    if shortfall <= 0:
+        # It has a rival, so a cut-off does not hang on this move alone.
+        return -2 if is_cut_node or frame.table_score >= beta else 0
+    if is_pv or shortfall <= params.DOUBLE_EXTENSION_MARGIN:
+        return 1
+    is_quiet = not is_tactical(frame.position, move)
+    return 3 if is_quiet and shortfall > params.TRIPLE_EXTENSION_MARGIN else 2
+
+
+@kernel
+def late_move_reduction(frame: Frame, base: int, is_pv: bool, is_cut_node: bool) -> int:
+    """Plies to take off the move just made. If it beats alpha anyway, it is searched again."""
+    child, reduction = child_of(frame), base
+    if not is_pv:
+        reduction += params.LMR_OFF_PV
+    if frame.was_pv:
+        reduction -= params.LMR_WAS_PV
+    if is_cut_node:  # the first move should have cut off; if any does, it will show quickly
+        reduction += params.LMR_CUT_NODE
+    if not frame.improving:
+        reduction += params.LMR_NOT_IMPROVING
+    if frame.table_move != NO_MOVE and is_tactical(frame.position, frame.table_move):
+        reduction += params.LMR_TACTICAL_TABLE_MOVE
+    if child.cutoffs >= params.LMR_BUSY_CUTOFFS:  # its siblings were refuted with ease
+        reduction += params.LMR_BUSY_CHILD
+    if child.position.checkers:
+        reduction -= params.LMR_GIVES_CHECK
+    if frame.move == frame.killer:
+        reduction -= params.LMR_KILLER
+    return divide(reduction, params.PLY)
+
+
+@kernel
+def depth_of_second_look(depth: int, score: int, best_score: int) -> int:
+    """A reduced move beat alpha: look deeper if it did so by far, and less deep if only just."""
+    if score > best_score + params.DEEPER_MARGIN + params.DEEPER_MARGIN_PER_PLY * depth:
+        return depth + 1
+    return depth - 1 if score < best_score + params.SHALLOWER_MARGIN else depth

@@ -1,0 +1,98 @@
+"""Network files: reading, checking and writing them. `docs/training.md` has the format."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .core.architecture import (
+    INPUTS,
+    MAX_BUCKETS,
+    MAX_HIDDEN_WEIGHT,
+    MAX_OUTPUT_WEIGHT,
+    MAX_WIDTH,
+    WIDTH_STEP,
+)
+from .errors import KeelbackError
+from .outputs import write_atomically
+
+SHIPPED_NETWORK = Path(__file__).with_name("keelback.nnue")
+DEFAULT_EVALUATION = "pst"
+
+MAGIC = b"KEELNNUE"
+VERSION = 1
+HEADER = struct.Struct("<8sIIII")  # magic, version, width, buckets, CRC-32 of the weights
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Quantised weights, on the scales of `core/architecture.py`."""
+
+    hidden: np.ndarray  # int16 [input, neuron]; the last input's weights are the biases
+    output: np.ndarray  # int16 [bucket, ours or theirs, neuron]
+    output_bias: np.ndarray  # int32 [bucket]
+
+    def __post_init__(self) -> None:
+        for weights, limit in (self.hidden, MAX_HIDDEN_WEIGHT), (self.output, MAX_OUTPUT_WEIGHT):
+            if weights.min() < -limit or weights.max() > limit:
+                raise KeelbackError(f"a weight beyond {limit} could overflow the network's sums")
+
+    @property
+    def width(self) -> int:
+        return int(self.hidden.shape[1])
+
+    @property
+    def buckets(self) -> int:
+        return len(self.output_bias)
+
+
+def check_shape(width: int, buckets: int) -> None:
+    if not 0 < width <= MAX_WIDTH or width % WIDTH_STEP:
+        raise KeelbackError(f"the width {width} is no multiple of {WIDTH_STEP} up to {MAX_WIDTH}")
+    if not 0 < buckets <= MAX_BUCKETS:
+        raise KeelbackError(f"the number of buckets, {buckets}, is not from 1 to {MAX_BUCKETS}")
+
+
+def load_network(path: Path | str) -> Network:
+    try:
+        return _read(Path(path))
+    except OSError as error:
+        raise KeelbackError(f"cannot load the network {path}: {error.strerror}") from error
+    except (KeelbackError, ValueError) as error:  # ValueError: the path has a null character
+        raise KeelbackError(f"cannot load the network {path}: {error}") from error
+
+
+def save_network(network: Network, path: Path) -> None:
+    parts = (network.hidden, "<i2"), (network.output, "<i2"), (network.output_bias, "<i4")
+    weights = b"".join(values.astype(dtype).tobytes() for values, dtype in parts)
+    header = HEADER.pack(MAGIC, VERSION, network.width, network.buckets, zlib.crc32(weights))
+    write_atomically(path, header + weights)
+
+
+def _read(path: Path) -> Network:
+    if path.exists() and not path.is_file():
+        raise KeelbackError("it is not a file")
+    with path.open("rb") as file:
+        header = file.read(HEADER.size)
+        if len(header) < HEADER.size or not header.startswith(MAGIC):
+            raise KeelbackError("it is not a Keelback network")
+        _, version, width, buckets, checksum = HEADER.unpack(header)
+        if version > VERSION:
+            raise KeelbackError(f"it has format {version}, which needs a newer Keelback")
+        check_shape(width, buckets)
+        layout = np.dtype(
+            [
+                ("hidden", "<i2", (INPUTS + 1, width)),
+                ("output", "<i2", (buckets, 2, width)),
+                ("output_bias", "<i4", (buckets,)),
+            ]
+        )
+        weights = file.read(layout.itemsize + 1)
+    if len(weights) != layout.itemsize:
+        raise KeelbackError("it is damaged: it has the wrong length")
+    if zlib.crc32(weights) != checksum:
+        raise KeelbackError("it is damaged: it fails its checksum")
+    parts = np.frombuffer(weights, layout)[0]
+    return Network(parts["hidden"], parts["output"], parts["output_bias"])
