@@ -77,7 +77,7 @@ class Engine:
     ) -> Result:
         """Find the best `multipv` moves. The board's move stack counts towards repetitions.
 
-        `on_progress` is called with the results so far, from another thread, and then with the last.
+        `on_progress` gets the results so far, on the search's thread, and then the final one.
         """
         _require_range("multipv", multipv, 1, None)
         board = board.copy(stack=board.halfmove_clock)  # no older position can come again

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import chess
 
+from .errors import KeelbackError
+from .network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
 from .reference import Algorithm, ReferenceSearcher
 from .searcher import Searcher
 
 if TYPE_CHECKING:
     from .compiled import CompiledSearcher
-    from .network import Network
 
-DEFAULT_EVALUATION = "pst"
 ALGORITHMS = ("compiled", "alphabeta", "minimax")
 EVALUATIONS = ("nnue", "pst")
 DEFAULT_HASH_MB = 32
@@ -43,8 +43,6 @@ class Searchers:
 
     def use_network_file(self, path: Path | None) -> None:
         """None means the shipped network. A bad file raises, and leaves the current one in use."""
-        from .network import load_network
-
         self._network = load_network(path) if path else None
 
     def use_evaluation(self, evaluation: str) -> None:
@@ -80,7 +78,6 @@ class Searchers:
             from .compiled import CompiledSearcher
 
             self._compiled = CompiledSearcher()
-            self._compiled.set_network(None)
         if self.threads != self._threads_asked:
             self._threads_asked = self.threads
             if (got := self._compiled.set_threads(self.threads)) < self.threads:
@@ -89,16 +86,21 @@ class Searchers:
             self._hash_mb_asked = self.hash_mb
             if (got := self._compiled.set_hash(self.hash_mb)) < self.hash_mb:
                 self._notify(f"could not get {self.hash_mb} MB for the hash table; using {got} MB")
-        network = self._load_network() if self.evaluation == "nnue" else None
+        network = self._network_to_use()
         if network is not self._network_asked:
             self._network_asked = network
             self._compiled.set_network(network)
-            self._compiled.new_game()  # the table holds the old evaluation's scores
         return self._compiled
 
-    def _load_network(self) -> "Network":
-        if self._network is None:
-            from .network import SHIPPED_NETWORK, load_network
+    def _network_to_use(self) -> Network | None:
+        try:
+            return self._load_network() if self.evaluation == "nnue" else None
+        except KeelbackError as error:  # a damaged installation can still play
+            self._notify(f"{error}; using the piece-square tables")
+            self.evaluation = "pst"
+            return None
 
+    def _load_network(self) -> Network:
+        if self._network is None:
             self._network = load_network(SHIPPED_NETWORK)
         return self._network
