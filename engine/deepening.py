@@ -51,6 +51,8 @@ class Deepening:
                     if not self._iterate(depth) or self._is_enough(depth):
                         break
                     self.report(self._lines)
+                    if self.control.stopped:  # perhaps by whoever read that report
+                        break
         finally:
             self.searcher.end()
         return self._lines
