@@ -57,7 +57,7 @@ class Engine:
             searchers.use_evaluation(evaluation)
         if algorithm == "compiled":
             wait_for_core()
-        searchers.current()  # so that the first search is not charged for setting up
+        searchers.prepare()
 
         self._player = Player(searchers)
         if skill_level < FULL_STRENGTH:

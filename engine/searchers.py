@@ -58,6 +58,13 @@ class Searchers:
             self._references[algorithm] = ReferenceSearcher(algorithm)
         return self._references[algorithm]
 
+    def prepare(self) -> None:
+        """Do now, off the clock, whatever would make the next search slow to start."""
+        asked = self._hash_mb_asked
+        self.current()
+        if self._hash_mb_asked != asked:
+            self.new_game()  # the system maps new memory only when it is first written
+
     def is_compiled(self, searcher: Searcher) -> bool:
         return searcher is self._compiled
 

@@ -45,7 +45,7 @@ class Session:
 
     def isready(self, _: str) -> None:
         try:
-            self._searchers.current()  # whatever is slow to set up happens here, off the clock
+            self._searchers.prepare()
         finally:
             self._console.send("readyok")
 
