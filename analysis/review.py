@@ -8,6 +8,7 @@ import chess
 import chess.pgn
 from chess.engine import Cp, Mate, PovScore, Score
 
+from ..engine.chess_game import FIFTY_MOVES
 from ..engine.errors import KeelbackError
 from ..engine.validity import make_searchable
 from ..openings.names import Opening, load_names
@@ -162,7 +163,7 @@ def _assess(board: chess.Board, analyst: Analyst) -> Assessment:
 
 def _for_engine(board: chess.Board) -> chess.Board:
     """An engine needs the history only to see repetitions, and cannot take a null move in it."""
-    recent = board.copy(stack=board.halfmove_clock)
+    recent = board.copy(stack=min(board.halfmove_clock, FIFTY_MOVES))
     return recent if all(recent.move_stack) else board.copy(stack=False)
 
 

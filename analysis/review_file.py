@@ -36,7 +36,7 @@ class FileReview:
         self._html: BinaryIO | None = None
 
     def run(self, pgn: Path | None, html: Path | None) -> None:
-        with ExitStack() as outputs, self._progress:
+        with ExitStack() as outputs:
             self._pgn = outputs.enter_context(atomic_writer(pgn)) if pgn else None
             self._html = outputs.enter_context(atomic_writer(html)) if html else None
             _write(self._html, page_start())
@@ -74,7 +74,6 @@ class FileReview:
         for colour in chess.COLORS:
             self._totals[review.player(colour)].add(review, colour)
             self._games_played[review.player(colour)] += 1
-        self._progress.note("")  # clears the progress line
         say(review_text(review, text.number))
 
     def _review(self, text: GameText) -> Review:
@@ -83,9 +82,10 @@ class FileReview:
         # The rest of the file probably has as many moves to the byte as the part read so far.
         known = self._progress.done + sum(1 for _ in game.mainline())
         self._progress.total = round(known * max(self._source.size / self._source.bytes_read, 1))
-        return review_game(
-            game, self._analyst, lambda: self._progress.advance(text=f"game {text.number}")
-        )
+        with self._progress as progress:  # its line is cleared before each game is printed
+            return review_game(
+                game, self._analyst, lambda: progress.advance(text=f"game {text.number}")
+            )
 
 
 def _write(file: BinaryIO | None, text: str) -> None:

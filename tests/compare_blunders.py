@@ -8,6 +8,7 @@ from collections import Counter
 
 from keelback.analysis.judgement import Verdict
 from keelback.analysis.notation import numbered
+from keelback.analysis.terminal import table
 from keelback.openings.pgn import read_games
 
 
@@ -26,20 +27,19 @@ def compare(standard_path, other_path):
     standard, other = verdicts(standard_path), verdicts(other_path)
     if standard.keys() != other.keys():
         raise SystemExit("the two files do not hold the same games")
-    lines = [
-        f"{move:<26}{standard[move]:<12}{other[move]}"
+    serious = ("mistake", "blunder")
+    rows = [["Move", standard_path, other_path]]
+    rows += [
+        [move, standard[move], other[move]]
         for move in standard
-        if "blunder" in (standard[move], other[move])
+        if standard[move] in serious or other[move] in serious
     ]
-    for first, second, names in (
-        (standard, other, (standard_path, other_path)),
-        (other, standard, (other_path, standard_path)),
-    ):
-        seen = Counter(second[move] for move in first if first[move] == "blunder")
-        lines.append(
-            f"Of {seen.total()} blunders in {names[0]}, {names[1]} marks"
-            f" {seen.total() - seen['unmarked']}, and {seen['blunder']} as blunders."
-        )
+    lines = [table(rows), ""]
+    # Strong players blunder so seldom that the lesser verdicts are worth counting too.
+    for verdict in ("blunder", "mistake", "inaccuracy"):
+        seen = Counter(other[move] for move in standard if standard[move] == verdict)
+        marked = seen.total() - seen["unmarked"]
+        lines.append(f"{verdict}: {marked} of {seen.total()} marked too, {seen[verdict]} alike")
     return "\n".join(lines)
 
 

@@ -9,7 +9,6 @@ import chess.pgn
 import pytest
 from chess.engine import Cp, Mate
 from compare_blunders import compare
-
 from keelback.__main__ import main
 from keelback.analysis.analyst import Assessment, KeelbackAnalyst
 from keelback.analysis.comments import comments_of
@@ -159,8 +158,8 @@ def test_reviewing_a_review_changes_nothing(analyse, tmp_path):
     analyse("--pgn", "once.pgn", games=SCHOLARS_MATE)
     analyse("once.pgn", "--pgn", "twice.pgn")
     assert (tmp_path / "twice.pgn").read_bytes() == (tmp_path / "once.pgn").read_bytes()
-    assert "once.pgn, twice.pgn marks 1, and 1 as" in compare("once.pgn", "twice.pgn")
-    assert "once.pgn, games.pgn marks 0" in compare("once.pgn", "games.pgn")
+    assert "blunder: 1 of 1 marked too, 1 alike" in compare("once.pgn", "twice.pgn")
+    assert "blunder: 0 of 1 marked too" in compare("once.pgn", "games.pgn")
 
 
 def test_the_users_own_mark_stands(analyse, tmp_path):

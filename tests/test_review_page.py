@@ -112,7 +112,8 @@ def test_a_blunder_shows_the_better_move_as_an_arrow(page):
     tip = page.eval_on_selector(
         "#board .arrow",
         """arrow => {
-            const tip = arrow.points[3].matrixTransform(arrow.transform.baseVal.consolidate().matrix);
+            const placing = arrow.transform.baseVal.consolidate().matrix;
+            const tip = arrow.points[3].matrixTransform(placing);
             return [Math.floor(tip.x / 45), 7 - Math.floor(tip.y / 45)];
         }""",
     )
