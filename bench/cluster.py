@@ -1,5 +1,6 @@
 """The executor for a Dask cluster. Dask itself runs a task again when its worker dies."""
 
+import queue
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -42,11 +43,21 @@ class ClusterExecutor:
         from distributed import KilledWorker
 
         waiting = iter(tasks)
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
-            while self._top_up(function, waiting):
-                for future in self._finished():
-                    self._in_flight.remove(future)
-                    yield future.result()
+            while True:
+                for task in islice(waiting, self._free_threads()):
+                    future = self._client.submit(function, task, pure=False)
+                    future.add_done_callback(finished.put)
+                    self._in_flight.add(future)
+                if not self._in_flight:
+                    return
+                try:
+                    future = finished.get(timeout=RECOUNT_SECONDS)
+                except queue.Empty:
+                    continue
+                self._in_flight.remove(future)
+                yield future.result()
         except KilledWorker as error:
             raise KeelbackError(f"several Dask workers died on the same task: {error}") from error
         except (CancelledError, OSError) as error:
@@ -61,22 +72,12 @@ class ClusterExecutor:
                 self._client.run(self._cleanup, on_error="ignore")
         self._client.close()
 
-    def _top_up(self, function: Callable[[Task], Result], waiting: Iterator[Task]) -> bool:
-        """Give every worker thread a task. Is anything in flight?"""
+    def _free_threads(self) -> int:
         if self._client.status != "running":
             raise ConnectionError("the scheduler has gone")
-        threads = max(1, sum(self._client.nthreads().values()))
-        for task in islice(waiting, max(0, threads - len(self._in_flight))):
-            self._in_flight.add(self._client.submit(function, task, pure=False))
-        return bool(self._in_flight)
-
-    def _finished(self) -> set[Any]:
-        from distributed import wait
-
-        try:
-            return set(wait(self._in_flight, RECOUNT_SECONDS, "FIRST_COMPLETED").done)
-        except TimeoutError:
-            return set()
+        # With no workers, one task still waits at the scheduler for the first to join.
+        threads: int = max(1, sum(self._client.nthreads().values()))
+        return max(0, threads - len(self._in_flight))
 
     def _abandon(self) -> None:
         if self._in_flight and self._client.status == "running":

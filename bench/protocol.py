@@ -13,9 +13,9 @@ from . import reaper
 # Engines print all sorts of things. What matters is reported as a forfeit, with its cause.
 logging.getLogger("chess.engine").addHandler(logging.NullHandler())
 
-_SCORE = re.compile(r"\bscore\s+(cp|mate)\s+([-+]?\d{1,18})(\s+(?:lower|upper)bound)?")
+_SCORE = re.compile(r"\bscore\s+(cp|mate)\s+([-+]?\d{1,18})")
 _DEPTH = re.compile(r"\bdepth\s+(\d{1,9})")
-_NOT_THE_BEST_LINE = re.compile(r"^info\s+string\b|\bmultipv\s+(?!1\b)")
+_NOT_THE_VERDICT = re.compile(r"^info +string|multipv +(?!1\b)\d|(?:lower|upper)bound")
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,12 @@ class Thought:
     seconds: float
     score: chess.engine.Score | None = None  # for the side to move
     depth: int | None = None
-    is_bound: bool = False
 
 
 class TimedProtocol(chess.engine.UciProtocol):
     """Times a search from writing `go` to reading `bestmove`, so the runner's work is not charged.
 
-    Of the many `info` lines in a search, only the last with a score is parsed.
+    Of the many `info` lines in a search, only the last with an exact score is parsed.
     """
 
     def __init__(self) -> None:
@@ -56,7 +55,7 @@ class TimedProtocol(chess.engine.UciProtocol):
         super().send_line(line)
 
     def line_received(self, line: str) -> None:
-        if "score" in line and not _NOT_THE_BEST_LINE.search(line):
+        if "score" in line and not _NOT_THE_VERDICT.search(line):
             self._scored_line = line
         elif line.lstrip().startswith("bestmove") and self._started is not None:
             self.bestmove_line = line
@@ -85,4 +84,4 @@ def _thought(seconds: float, info: str) -> Thought:
     if not score:
         return Thought(seconds)
     kind = chess.engine.Cp if score[1] == "cp" else chess.engine.Mate
-    return Thought(seconds, kind(int(score[2])), int(depth[1]) if depth else None, bool(score[3]))
+    return Thought(seconds, kind(int(score[2])), int(depth[1]) if depth else None)

@@ -66,11 +66,11 @@ class NumberedGame:
         return f"game {self.number} (line {self.line})"
 
 
-def read_games(path: str | Path, *, variations: bool = True) -> Iterator[NumberedGame]:
+def read_games(path: str | Path) -> Iterator[NumberedGame]:
     """Every game of a file, good or bad. A file with no games yields nothing."""
     for text in split_games(read_lines(path)):
         try:
-            yield NumberedGame(text.number, text.line, parse_game(text, variations=variations))
+            yield NumberedGame(text.number, text.line, parse_game(text))
         except KeelbackError as error:
             yield NumberedGame(text.number, text.line, None, str(error))
 
@@ -84,13 +84,18 @@ def split_games(lines: Iterable[str]) -> Iterator[GameText]:
             yield GameText(number, draft.line, "\n".join(draft.tags), "\n".join(draft.moves))
 
 
-def parse_game(text: GameText, *, variations: bool = True) -> chess.pgn.Game:
-    """The game, or a KeelbackError that says what is wrong with it."""
+def parse_game(
+    text: GameText, *, variations: bool = True, plies: int | None = None
+) -> chess.pgn.Game:
+    """The game, or a KeelbackError that says what is wrong with it.
+
+    Variations that are not wanted, and moves after the first `plies`, are not checked for legality.
+    """
     tags = _tidy_tags(text.tags)
     _check_start(tags)
     header = "".join(f'[{name} "{value}"]\n' for name, value in tags.items())
     pgn = io.StringIO(f"{header}\n{_tidy_moves(text.moves)}\n")
-    game = chess.pgn.read_game(pgn, Visitor=_StrictBuilder if variations else _MainLineBuilder)
+    game = chess.pgn.read_game(pgn, Visitor=lambda: _StrictBuilder(variations, plies))
     return game or chess.pgn.Game()
 
 
@@ -178,7 +183,7 @@ def _tidy_tags(text: str) -> dict[str, str]:
 
 
 def _check_start(tags: dict[str, str]) -> None:
-    headers = chess.pgn.Headers({name: tags[name] for name in ("Variant", "FEN") if name in tags})
+    headers = chess.pgn.Headers(tag for tag in tags.items() if tag[0] in ("Variant", "FEN"))
     if "Variant" in headers and not headers.is_chess960():
         raise KeelbackError(f"it is a game of {headers['Variant']}, not of chess or Chess960")
     if "FEN" in headers:
@@ -207,8 +212,24 @@ def _tidy_moves(text: str) -> str:
 class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
     """Stops at the first bad move, where python-chess would log it and return half a game."""
 
-    def begin_parse_san(self, board: chess.Board, san: str) -> None:
+    def __init__(self, variations: bool, plies: int | None) -> None:
+        super().__init__()
+        self._variations = variations
+        self._plies = plies
+
+    def begin_variation(self) -> chess.pgn.SkipType | None:  # type: ignore[override]
+        if not self._variations:
+            return chess.pgn.SKIP
+        super().begin_variation()
+        return None
+
+    def end_variation(self) -> None:
+        if self._variations:
+            super().end_variation()
+
+    def begin_parse_san(self, board: chess.Board, san: str) -> chess.pgn.SkipType | None:
         self._board, self._san = board, san
+        return chess.pgn.SKIP if len(board.move_stack) == self._plies else None
 
     def visit_move(self, board: chess.Board, move: chess.Move) -> None:
         if not move and len(self.variation_stack) == 1:
@@ -222,11 +243,3 @@ class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
     def _numbered_move(self) -> str:
         dots = "." if self._board.turn == chess.WHITE else "..."
         return f"{self._board.fullmove_number}{dots} {self._san}"
-
-
-class _MainLineBuilder(_StrictBuilder):
-    def begin_variation(self) -> chess.pgn.SkipType:  # type: ignore[override]
-        return chess.pgn.SKIP
-
-    def end_variation(self) -> None:
-        pass

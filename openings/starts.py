@@ -186,11 +186,7 @@ class Starts:
     def _parse(self, entry: GameText | _PositionText) -> Start:
         if isinstance(entry, _PositionText):
             return self._start(parse_position(entry.text)[0])
-        game = parse_game(entry, variations=False)
-        board = game.board()
-        for move in islice(game.mainline_moves(), self._plies):
-            board.push(move)
-        return self._start(board)
+        return self._start(parse_game(entry, variations=False, plies=self._plies).end().board())
 
     def _start(self, board: chess.Board) -> Start:
         root = board.root()
