@@ -24,6 +24,7 @@ DEFAULT_EVALUATION = "pst"
 MAGIC = b"KEELNNUE"
 VERSION = 1
 HEADER = struct.Struct("<8sIIII")  # magic, version, width, buckets, CRC-32 of the weights
+MAX_FILE_BYTES = 1 << 22  # more than the widest network needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,10 @@ def check_shape(width: int, buckets: int) -> None:
 
 def load_network(path: Path | str) -> Network:
     try:
-        return _read(Path(path))
+        if Path(path).exists() and not Path(path).is_file():
+            raise KeelbackError("it is not a file")
+        with Path(path).open("rb") as file:
+            return parse_network(file.read(MAX_FILE_BYTES))
     except OSError as error:
         raise KeelbackError(f"cannot load the network {path}: {error.strerror}") from error
     except (KeelbackError, ValueError) as error:  # ValueError: the path has a null character
@@ -71,25 +75,21 @@ def save_network(network: Network, path: Path) -> None:
     write_atomically(path, header + weights)
 
 
-def _read(path: Path) -> Network:
-    if path.exists() and not path.is_file():
-        raise KeelbackError("it is not a file")
-    with path.open("rb") as file:
-        header = file.read(HEADER.size)
-        if len(header) < HEADER.size or not header.startswith(MAGIC):
-            raise KeelbackError("it is not a Keelback network")
-        _, version, width, buckets, checksum = HEADER.unpack(header)
-        if version > VERSION:
-            raise KeelbackError(f"it has format {version}, which needs a newer Keelback")
-        check_shape(width, buckets)
-        layout = np.dtype(
-            [
-                ("hidden", "<i2", (INPUTS + 1, width)),
-                ("output", "<i2", (buckets, 2, width)),
-                ("output_bias", "<i4", (buckets,)),
-            ]
-        )
-        weights = file.read(layout.itemsize + 1)
+def parse_network(content: bytes) -> Network:
+    if len(content) < HEADER.size or not content.startswith(MAGIC):
+        raise KeelbackError("it is not a Keelback network")
+    _, version, width, buckets, checksum = HEADER.unpack_from(content)
+    if version > VERSION:
+        raise KeelbackError(f"it has format {version}, which needs a newer Keelback")
+    check_shape(width, buckets)
+    layout = np.dtype(
+        [
+            ("hidden", "<i2", (INPUTS + 1, width)),
+            ("output", "<i2", (buckets, 2, width)),
+            ("output_bias", "<i4", (buckets,)),
+        ]
+    )
+    weights = content[HEADER.size :]
     if len(weights) != layout.itemsize:
         raise KeelbackError("it is damaged: it has the wrong length")
     if zlib.crc32(weights) != checksum:

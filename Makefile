@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo test check benchmark
+
+demo: $(VENV)/installed
+	$(BIN)/keelback warmup
+	printf 'uci\nposition startpos moves e2e4 e7e5\ngo movetime 2000\n' | $(BIN)/keelback
+
+test: $(VENV)/installed-for-development
+	$(BIN)/keelback warmup
+	$(BIN)/pytest
+
+benchmark: $(VENV)/installed-for-development
+	$(BIN)/pytest tests/test_benchmarks.py --benchmark-enable --benchmark-columns=median,iqr,ops
+
+# mypy names a package after its folder, so it is shown the checkout under the name keelback.
+check: $(VENV)/installed-for-development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && ln -s "$(CURDIR)" "$$folder/keelback" && \
+	cd "$$folder" && $(BIN)/mypy --config-file keelback/pyproject.toml -p keelback
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-for-development: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet --editable '.[test,check]'
+	touch $@

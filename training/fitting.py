@@ -1,0 +1,65 @@
+"""What `keelback tune` and `keelback train` share: their flags, and running a trainer on show."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..bench.arguments import non_negative_float, positive_float, positive_int, whole_number
+from ..engine.errors import KeelbackError
+from ..engine.progress import Progress
+from .dataset import Dataset
+from .shards import read_shard, shard_paths
+from .trainer import Model, Report, Trainer
+
+RESULT_WEIGHT = 0.1
+MAX_THREADS = 8  # a step is too small to be worth sharing out further
+
+
+def add_fitting_arguments(parser: argparse.ArgumentParser, epochs: int, rate: float) -> None:
+    add, default = parser.add_argument, " (default: %(default)s)"
+    add("data", type=Path, nargs="+", help="shards, or folders of them")
+    add("--out", type=Path, required=True, metavar="FILE", help="where the result goes")
+    add("--overwrite", action="store_true", help="replace an earlier result")
+    add("--positions", type=positive_int, metavar="N", help="learn from only so many")
+    add("--epochs", type=positive_int, default=epochs, metavar="N", help="passes" + default)
+    add("--rate", type=positive_float, default=rate, help="peak learning rate" + default)
+    add(
+        "--result-weight",
+        type=non_negative_float,
+        default=RESULT_WEIGHT,
+        metavar="SHARE",
+        help="how much of a target is the game's result, and not the score" + default,
+    )
+    add("--seed", type=whole_number, default=1, help="for the first weights and the shuffling")
+    add("--threads", type=positive_int, default=os.cpu_count() or 1, metavar="N")
+
+
+def new_trainer(model: Model, arguments: argparse.Namespace) -> Trainer:
+    if arguments.result_weight > 1:
+        raise KeelbackError(f"--result-weight must be from 0 to 1, not {arguments.result_weight:g}")
+    shards = [read_shard(path) for path in shard_paths(arguments.data)]
+    data = Dataset(shards, arguments.positions, arguments.result_weight)
+    print(
+        f"{data.positions:,} positions from {data.games:,} games; {len(data.held_out):,} held out"
+    )
+    return Trainer(
+        model,
+        data,
+        epochs=arguments.epochs,
+        rate=arguments.rate,
+        seed=arguments.seed,
+        threads=min(arguments.threads, MAX_THREADS),
+    )
+
+
+def run_with_progress(trainer: Trainer) -> Iterator[Report]:
+    with Progress(trainer.total_positions, "positions", done=trainer.positions_done) as progress:
+        losses = ""
+
+        def show(done: int) -> None:
+            progress.update(done, losses)
+
+        for report in trainer.run(show):
+            losses = str(report)
+            yield report

@@ -1,0 +1,81 @@
+"""Turning stored games into the labelled positions that the tuner and the trainer learn from."""
+
+import math
+
+from ..engine.core.bitboards import WHITE
+from ..engine.core.intrinsics import copy_record, lowest, without_lowest
+from ..engine.core.jit import entry_point, kernel
+from ..engine.core.movegen import is_legal
+from ..engine.core.nnue import viewpoint
+from ..engine.core.play import make_move
+from ..engine.core.position import Position, occupied, survey
+from ..engine.core.records import F32, I16, I64, U8, Array, Record, array
+from .game import ASIDE, HEADER_WORDS, NO_LABEL, NO_RESULT, WHITE_WON
+
+DAMAGED = -1
+
+
+class Sample(Record):
+    squares: I64  # those that are occupied
+    pieces: Array[U8] = array(32)  # what is on them, from a1 upwards
+    target: F32  # the expected result for the side to move, from 0 to 1
+    count: U8
+    side: U8
+    views: Array[U8] = array(2)  # nnue.viewpoint for the side to move, then for the other
+
+
+class Replay(Record):
+    initial: Position
+    position: Position
+    after: Position
+    scale: F32  # of the labels
+    result_weight: F32  # the share of a target that is the game's result and not the label
+
+
+@kernel
+def sigmoid(value: float) -> float:
+    return 1 / (1 + math.exp(-value))
+
+
+@kernel
+def write_sample(sample: Sample, position: Position, target: float) -> None:
+    sample.squares = squares = occupied(position)
+    count = 0
+    while squares:
+        sample.pieces[count] = position.board[lowest(squares)]
+        count += 1
+        squares = without_lowest(squares)
+    sample.count, sample.side, sample.target = count, position.side, target
+    sample.views[0] = viewpoint(position, position.side)
+    sample.views[1] = viewpoint(position, position.side ^ 1)
+
+
+@entry_point
+def decode(
+    replay: Replay, words: Array[I16], length: int, samples: Array[Sample], room: int
+) -> int:
+    """Replay whole games into `samples`. Returns how many there are, or DAMAGED."""
+    position, after, start, count = replay.position, replay.after, 0, 0
+    while start + HEADER_WORDS <= length:
+        end, result = start + HEADER_WORDS + 2 * words[start], words[start + 1] / WHITE_WON
+        if not start < end <= length:
+            return DAMAGED
+        result_weight = 0.0 if words[start + 1] == NO_RESULT else replay.result_weight
+        copy_record(position, replay.initial)
+        survey(position)
+        for entry in range(start + HEADER_WORDS, end, 2):
+            move, label = words[entry] & ASIDE - 1, words[entry + 1]
+            if not is_legal(position, move) or (label != NO_LABEL and count == room):
+                return DAMAGED
+            make_move(position, move, after)
+            if label != NO_LABEL:
+                expected = sigmoid(label / replay.scale)
+                outcome = result if after.side == WHITE else 1 - result
+                target = expected + result_weight * (outcome - expected)
+                write_sample(samples[count], after, target)
+                count += 1
+            if not words[entry] & ASIDE:
+                copy_record(position, after)
+                survey(position)
+        start = end
+    return count
