@@ -1,5 +1,6 @@
 """The executor for a Dask cluster. Dask itself runs a task again when its worker dies."""
 
+import logging
 import queue
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +26,8 @@ class ClusterExecutor:
             raise KeelbackError(
                 "--scheduler needs Dask: pip install 'keelback[cluster]'"
             ) from error
+        for name in ("distributed.client", "distributed.utils"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)  # its failures become our errors
         try:
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False

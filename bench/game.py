@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Self
 
 import chess
 import chess.engine
@@ -66,12 +67,25 @@ async def play_game(pool: EnginePool, fixture: Fixture) -> PlayedGame:
         return PlayedGame(fixture, game.moves, verdict, game.idle_seconds, cpu_seconds)
 
 
+class _GameBoard(chess.Board):
+    """To ponder, python-chess copies the board, and every move on its stack: far too slowly."""
+
+    def copy(self, *, stack: bool | int = True) -> Self:
+        if stack is not True:
+            return super().copy(stack=stack)
+        board = super().copy(stack=False)
+        board.move_stack, board._stack = self.move_stack[:], self._stack[:]
+        return board
+
+
 class _Game:
     def __init__(self, fixture: Fixture, white: Player, black: Player) -> None:
         self.moves: list[PlayedMove] = []
         self.idle_seconds = 0.0
         self._rules = fixture.rules
-        self._board = fixture.start.board()
+        self._board = _GameBoard(fixture.start.fen, chess960=fixture.start.chess960)
+        for move in fixture.start.moves:
+            self._board.push(move)
         self._players = {chess.WHITE: white, chess.BLACK: black}
         self._specs = {chess.WHITE: fixture.white, chess.BLACK: fixture.black}
         self._clocks = {

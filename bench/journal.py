@@ -40,6 +40,8 @@ class Journal:
         self._intact_bytes = 0
         if path.exists() and not overwrite:
             self._load()
+        if pgn and not self.games:
+            self._own_outputs.discard(self._relative(pgn))  # what it holds is not from this match
         others = [file for name, file in self._outputs.items() if name not in self._own_outputs]
         check_outputs(others, overwrite=overwrite)
 

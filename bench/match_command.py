@@ -131,6 +131,8 @@ def run(arguments: argparse.Namespace) -> int:
             openings=_describe_openings(arguments, starts),
         )
         match = _resume(settings, journal)
+        if arguments.json and arguments.json.is_file():
+            _write_json(match, arguments.json)  # or a kill would leave an old result looking new
         try:
             _play(match, workers, starts, opening_names, journal)
         finally:
@@ -231,9 +233,13 @@ def _play(
                 return
 
 
+def _write_json(match: Match, path: Path | None) -> None:
+    if path:
+        write_atomically(path, json.dumps(match_report.to_json(match), indent=2) + "\n")
+
+
 def _publish(match: Match, arguments: argparse.Namespace) -> None:
-    if arguments.json:
-        write_atomically(arguments.json, json.dumps(match_report.to_json(match), indent=2) + "\n")
+    _write_json(match, arguments.json)
     if arguments.plot:
         plot(match, arguments.plot)
     if match.standings.finished:

@@ -1,7 +1,6 @@
 """A chart of the first engine's Elo and its interval, as the games came in."""
 
 import importlib.util
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,8 @@ from .match import Match
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MAX_POINTS = 1000
+MAX_MARGIN = 800  # Elo; an interval with no end is drawn this wide
+PADDING = 0.05
 SETTLING_SHARE = 0.1  # the wild start of a match does not get to set the vertical scale
 
 
@@ -23,15 +24,15 @@ def check_can_plot(path: Path) -> None:
 
 
 def elo_curve(history: list[int]) -> Iterator[tuple[int, float, float, float]]:
-    """Games, Elo, and the ends of the interval, wherever all are finite."""
+    """Games, Elo, and the ends of the interval, from when there is one."""
     pairs = [0] * 5
     step = max(1, len(history) // MAX_POINTS)
     for count, half_points in enumerate(history, 1):
         pairs[half_points] += 1
         result = estimate(pairs) if (len(history) - count) % step == 0 else None
-        if result and result.low is not None and result.high is not None:  # noqa: SIM102
-            if math.isfinite(result.high - result.low):
-                yield 2 * count, result.elo, result.low, result.high
+        if result and result.low is not None and result.high is not None:
+            low = max(result.low, result.elo - MAX_MARGIN)
+            yield 2 * count, result.elo, low, min(result.high, result.elo + MAX_MARGIN)
 
 
 def plot(match: Match, path: Path) -> None:
@@ -49,7 +50,8 @@ def plot(match: Match, path: Path) -> None:
         axes.plot(games, elo, marker="o", markevery=[-1], label=f"Elo, ending at {elo[-1]:+.1f}")
         axes.fill_between(games, low, high, alpha=0.2, label="95% interval")
         settled = int(SETTLING_SHARE * len(curve))
-        axes.set_ylim(min(0, *low[settled:]), max(0, *high[settled:]))
+        bottom, top = min(0, *low[settled:]), max(0, *high[settled:])
+        axes.set_ylim(bottom - PADDING * (top - bottom), top + PADDING * (top - bottom))
         axes.legend()
     else:
         note = "Too few games, or too one-sided, for an interval"

@@ -151,7 +151,7 @@ def _is_finite(value: float | None) -> bool:
 def _elo(result: Estimate | None) -> str:
     if not result:
         return "unknown"
-    return f"{result.elo:+.1f}" + ("" if result.margin is None else f" +/- {result.margin:.1f}")
+    return f"{result.elo:+.1f}" + (f" +/- {result.margin:.1f}" if _is_finite(result.margin) else "")
 
 
 def _record(score: Score) -> str:

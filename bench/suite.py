@@ -18,7 +18,7 @@ from ..openings.problems import Problems, warn
 
 _OPERATION = re.compile(r'(\w+)((?:"(?:\\.|[^"\\])*"?|[^;"])*)')
 _MATE = re.compile(r"#?([-+]?\d{1,4})")
-_MOVE_WITH_POINTS = re.compile(r"([^\s,]+)=(\d{1,9})\b")
+_MOVE_WITH_POINTS = re.compile(r"([^\s,]{2,10})=(\d{1,9})\b")
 _CURLY_QUOTES = str.maketrans("\u201c\u201d", '""')
 
 

@@ -7,6 +7,8 @@ import sys
 import psutil
 import pytest
 from keelback import KeelbackError
+from keelback.bench import engine_pool
+from keelback.bench.engine_spec import EngineSpec, Limits
 from keelback.bench.journal import Journal, sole_use
 from keelback.bench.standings import GameRecord
 from match_support import (
@@ -106,6 +108,17 @@ def test_a_cluster_finishes_the_match_when_a_worker_is_killed(tmp_path):
     assert result["pentanomial"] == [0, 0, 5, 0, 0]
 
 
+def test_engines_that_nobody_comes_back_for_quit(tmp_path, monkeypatch):
+    async def borrow_once(pool, spec):
+        async with pool.borrow(spec):
+            return engines_running(tmp_path)
+
+    monkeypatch.setattr(engine_pool, "IDLE_SECONDS", 0)
+    spec = EngineSpec(scripted("--log", tmp_path), Limits())
+    assert engine_pool.run_job("abandoned", borrow_once, spec)
+    wait_until(lambda: not engines_running(tmp_path))
+
+
 def open_journal(folder, overwrite=False, settings=SETTINGS, more_outputs=()):
     pgn = folder / "games.pgn"
     journal = Journal(folder / "state", [pgn, *more_outputs], pgn, overwrite)
@@ -156,6 +169,7 @@ def test_other_settings_are_refused_by_name(two_games):
         ("games.pgn", lambda text: text + b"my notes", "was changed"),
         ("games.pgn", lambda text: text.replace(b"game 1", b"mine 1"), "was changed"),
         ("state", lambda text: b"", "already exists"),
+        ("state", lambda text: text[: text.index(b'{"game"')], "already exists"),
         ("state", lambda text: b"my notes", "not the state of a match"),
         ("state", lambda text: text.replace(b'"1-0"', b'"2-0"'), "damaged"),
         ("state", lambda text: text.replace(b'"version": 1', b'"version": 2'), "version 2"),
