@@ -18,7 +18,7 @@ OVERHEADS_KEPT_IN_SUDDEN_DEATH = 50  # even instant moves cost time, and a game 
 LEAST_SHARE_OF_CLOCK = 0.003  # a move's allowance when the overheads to come would eat it all
 
 # The two limits, from a move's allowance.
-SOFT_PER_ALLOWANCE = 0.7  # under 1, because the iteration that passes the limit runs to its end
+SOFT_PER_ALLOWANCE = 0.8  # under 1, because the iteration that passes the limit runs to its end
 HARD_PER_ALLOWANCE = 4.0
 MOST_SHARE_OF_CLOCK = 0.5
 MOST_SHARE_OF_CLOCK_ON_LAST_MOVE = 0.8  # more time arrives straight afterwards

@@ -89,5 +89,10 @@ class Control:
         return self.started + self._pondered + allowed
 
     def _set_alarm(self) -> None:
-        if self._clock and self._interrupt and (deadline := self._deadline(self._clock)) < math.inf:
-            ALARMS.set(self._interrupt, max(deadline, self._grace_ends))
+        if self._clock is None or self._interrupt is None:
+            return
+        due = max(self._deadline(self._clock), self._grace_ends)
+        if due <= perf_counter():
+            self._interrupt()  # sooner than waking the alarm's thread, on a busy machine
+        elif due < math.inf:
+            ALARMS.set(self._interrupt, due)

@@ -34,17 +34,17 @@ def double(number: int) -> int:
 
 
 class HoldUp(event.Listener):
-    def on_start(self, _):
+    def on_end(self, _):
         pass
 
-    def on_end(self, compiled):
-        if compiled.data["dispatcher"] is double and double.overloads:
+    def on_start(self, compiler_pass):
+        if compiler_pass.data["qualname"] == "double":
             (HOME / f"compiled-by-{os.getpid()}").touch()
             while (HOME / "hold").exists():
                 time.sleep(0.02)
 
 
-event.register("numba:compile", HoldUp())
+event.register("numba:run_pass", HoldUp())
 ENTRY_POINTS = [("doubling", lambda: load(double))]
 
 
@@ -110,6 +110,7 @@ def warm_cache(tmp_path_factory):
     output = installation.warmup()
     assert "compiling 1/1: doubling" in output.stderr
     assert output.stdout.startswith("Compiled in")
+    assert len(installation.compilers()) == 1
     return installation.home / "cache"
 
 

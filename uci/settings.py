@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import chess
 
-from ..engine import searchers as searching
 from ..engine.errors import KeelbackError
 from ..engine.player import DEFAULT_MOVE_OVERHEAD, Player
+from ..engine.searchers import ALGORITHMS, EVALUATIONS, MAX_HASH_MB, MAX_THREADS
 from ..engine.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
 from ..engine.tablebase import Tablebases
 from .console import Console
@@ -43,10 +43,8 @@ class Settings:
         searchers = player.searchers
         overhead_ms = round(DEFAULT_MOVE_OVERHEAD * 1000)
         self.options: list[Option] = [
-            Spin("Threads", 1, 1, searching.MAX_THREADS, _setter(searchers, "threads")),
-            Spin(
-                "Hash", searchers.hash_mb, 1, searching.MAX_HASH_MB, _setter(searchers, "hash_mb")
-            ),
+            Spin("Threads", 1, 1, MAX_THREADS, _setter(searchers, "threads")),
+            Spin("Hash", searchers.hash_mb, 1, MAX_HASH_MB, _setter(searchers, "hash_mb")),
             Button("Clear Hash", searchers.new_game),
             Spin("Move Overhead", overhead_ms, 0, MAX_MOVE_OVERHEAD_MS, self._set_move_overhead),
             Check("Ponder", lambda _: None),  # it only tells the GUI that `go ponder` is understood
@@ -61,10 +59,8 @@ class Settings:
             String("BookFile", self._set_book_file),
             Check("Best Book Move", _setter(self, "best_book_move")),
             String("SyzygyPath", self._set_syzygy_path),
-            Combo("Algorithm", "compiled", searching.ALGORITHMS, _setter(searchers, "algorithm")),
-            Combo(
-                "Evaluation", searchers.evaluation, searching.EVALUATIONS, searchers.use_evaluation
-            ),
+            Combo("Algorithm", "compiled", ALGORITHMS, _setter(searchers, "algorithm")),
+            Combo("Evaluation", searchers.evaluation, EVALUATIONS, searchers.use_evaluation),
             String("EvalFile", self._set_eval_file),
             String("Debug Log File", console.log_to),
         ]
