@@ -79,13 +79,17 @@ class Searchers:
 
     def new_game(self) -> None:
         if self._compiled:  # the reference searchers remember nothing
-            self._compiled.new_game()
+            self._set_up_compiled().new_game()  # never clear a table that is about to be replaced
 
     def _set_up_compiled(self) -> "CompiledSearcher":
         if self._compiled is None:
             from .compiled import CompiledSearcher
 
             self._compiled = CompiledSearcher()
+        network = self._network_to_use()
+        if network is not self._network_asked:
+            self._network_asked = network
+            self._compiled.set_network(network)
         if self.threads != self._threads_asked:
             self._threads_asked = self.threads
             if (got := self._compiled.set_threads(self.threads)) < self.threads:
@@ -94,10 +98,6 @@ class Searchers:
             self._hash_mb_asked = self.hash_mb
             if (got := self._compiled.set_hash(self.hash_mb)) < self.hash_mb:
                 self._notify(f"could not get {self.hash_mb} MB for the hash table; using {got} MB")
-        network = self._network_to_use()
-        if network is not self._network_asked:
-            self._network_asked = network
-            self._compiled.set_network(network)
         return self._compiled
 
     def _network_to_use(self) -> Network | None:
