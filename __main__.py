@@ -5,6 +5,7 @@ A command's module has `add_arguments(parser)` and `run(arguments) -> int`.
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -45,6 +46,8 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 def main() -> int:
     # Keelback does no linear algebra, and each idle BLAS thread costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no fault
+        sys.stdout.reconfigure(errors="replace")
     try:
         arguments = _parse(sys.argv[1:] or ["uci"])
         return int(arguments.run(arguments))

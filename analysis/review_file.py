@@ -77,7 +77,7 @@ class FileReview:
         say(review_text(review, text.number))
 
     def _review(self, text: GameText) -> Review:
-        game = parse_game(text)
+        game = parse_game(text, null_moves=True)  # annotators use them to show a threat
         forget_earlier_review(game)
         # The rest of the file probably has as many moves to the byte as the part read so far.
         known = self._progress.done + sum(1 for _ in game.mainline())

@@ -76,7 +76,7 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
 def common_spec(arguments: argparse.Namespace, default_limits: Limits) -> EngineSpec:
     """What the flags say about all engines."""
     limits = Limits(**{name: getattr(arguments, name, None) for name in _LIMIT_TYPES})
-    options = tuple(_split_setting(option) for option in arguments.option)
+    options = tuple(split_setting(option) for option in arguments.option)
     return EngineSpec(
         "", limits or default_limits, options, "", getattr(arguments, "ponder", False)
     )
@@ -87,7 +87,7 @@ def parse_engine(words: Sequence[str], common: EngineSpec) -> EngineSpec:
     command, *settings = words
     spec = replace(common, command=command)
     options, limits = list(common.options), {}
-    for key, value in map(_split_setting, settings):
+    for key, value in map(split_setting, settings):
         keyword = key.lower()
         if keyword.startswith(OPTION_PREFIX):
             options.append((key[len(OPTION_PREFIX) :], value))
@@ -117,7 +117,7 @@ def parse_switch(name: str, value: str) -> bool:
     return value.lower() == "true"
 
 
-def _split_setting(word: str) -> tuple[str, str]:
+def split_setting(word: str) -> tuple[str, str]:
     key, equals, value = word.partition("=")
     if not equals:
         raise KeelbackError(

@@ -28,6 +28,8 @@ from .searcher import Iteration
 
 MEGABYTE = 1 << 20
 FIRST_HASH_MB = 16
+# Wiping more could outlast a GUI's wait for `readyok`. New memory is zeroed as it comes into use.
+LARGEST_TABLE_TO_WIPE = 512 * MEGABYTE
 HASHFULL_SAMPLE = 200  # buckets
 EXTRA_THREADS_FIRST_DEPTH = 3  # the main thread has a move to play before it shares the cores
 SPARE_BYTES = 64 * MEGABYTE  # must be left for Python after the table and threads have had theirs
@@ -136,7 +138,10 @@ class CompiledSearcher:
         return 1000 * int(np.count_nonzero(is_current)) // int(is_current.size)
 
     def new_game(self) -> None:
-        clear_table(self._table)
+        if self._table.size * Bucket.dtype.itemsize > LARGEST_TABLE_TO_WIPE:
+            self.set_hash(self._table.size * Bucket.dtype.itemsize // MEGABYTE)
+        else:
+            clear_table(self._table)
         for thread in self._main, *self._extras:
             thread.forget()
 

@@ -19,7 +19,6 @@ EVALUATIONS = ("nnue", "pst")
 DEFAULT_HASH_MB = 32
 MAX_HASH_MB = 1 << 20
 MAX_THREADS = 256
-LARGEST_HASH_MB_TO_TOUCH = 512  # more could outlast a GUI's wait for `readyok`
 
 
 class Searchers:
@@ -63,7 +62,7 @@ class Searchers:
         """Do now, off the clock, whatever would make the next search slow to start."""
         asked = self._hash_mb_asked
         self.current()
-        if self._hash_mb_asked != asked and self.hash_mb <= LARGEST_HASH_MB_TO_TOUCH:
+        if self._hash_mb_asked != asked:
             self.new_game()  # the system maps new memory only when it is first written
 
     def is_compiled(self, searcher: Searcher) -> bool:

@@ -85,7 +85,7 @@ def split_games(lines: Iterable[str]) -> Iterator[GameText]:
 
 
 def parse_game(
-    text: GameText, *, variations: bool = True, plies: int | None = None
+    text: GameText, *, variations: bool = True, plies: int | None = None, null_moves: bool = False
 ) -> chess.pgn.Game:
     """The game, or a KeelbackError that says what is wrong with it.
 
@@ -95,7 +95,7 @@ def parse_game(
     _check_start(tags)
     header = "".join(f'[{name} "{value}"]\n' for name, value in tags.items())
     pgn = io.StringIO(f"{header}\n{_tidy_moves(text.moves)}\n")
-    game = chess.pgn.read_game(pgn, Visitor=lambda: _StrictBuilder(variations, plies))
+    game = chess.pgn.read_game(pgn, Visitor=lambda: _StrictBuilder(variations, plies, null_moves))
     return game or chess.pgn.Game()
 
 
@@ -212,10 +212,11 @@ def _tidy_moves(text: str) -> str:
 class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
     """Stops at the first bad move, where python-chess would log it and return half a game."""
 
-    def __init__(self, variations: bool, plies: int | None) -> None:
+    def __init__(self, variations: bool, plies: int | None, null_moves: bool) -> None:
         super().__init__()
         self._variations = variations
         self._plies = plies
+        self._null_moves = null_moves
 
     def begin_variation(self) -> chess.pgn.SkipType | None:  # type: ignore[override]
         if not self._variations:
@@ -232,7 +233,7 @@ class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
         return chess.pgn.SKIP if len(board.move_stack) == self._plies else None
 
     def visit_move(self, board: chess.Board, move: chess.Move) -> None:
-        if not move and len(self.variation_stack) == 1:
+        if not move and len(self.variation_stack) == 1 and not self._null_moves:
             raise KeelbackError(f"the null move {self._numbered_move()} is not legal in a game")
         super().visit_move(board, move)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import chess
 import chess.syzygy
+
 from keelback import Engine, Limits
 
 BASIC_MATES = ("KQvK", "KRvK", "KBBvK", "KBNvK")

@@ -9,6 +9,7 @@ import chess.pgn
 import pytest
 from chess.engine import Cp, Mate
 from compare_blunders import compare
+
 from keelback.__main__ import main
 from keelback.analysis.analyst import Assessment, KeelbackAnalyst
 from keelback.analysis.comments import comments_of
@@ -225,7 +226,14 @@ def test_another_engine_finds_the_same_blunder(analyse, installed):
 
 
 @pytest.mark.parametrize(
-    "name", ["chessbase-empty-line", "cutechess-fischerrandom", "uci-moves", "utf8-bom"]
+    "name",
+    [
+        "anastasian-lewis",
+        "chessbase-empty-line",
+        "cutechess-fischerrandom",
+        "uci-moves",
+        "utf8-bom",
+    ],
 )
 def test_games_as_real_programs_save_them(analyse, shared_data, tmp_path, name):
     source = shared_data / "pgn" / f"{name}.pgn"

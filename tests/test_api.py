@@ -7,9 +7,10 @@ from pathlib import Path
 
 import chess
 import chess.variant
-import keelback
 import pytest
 from chess.engine import Cp, Mate
+
+import keelback
 from keelback import Engine, KeelbackError, Limits
 
 MATE_IN_TWO = "r2qkb1r/pp2nppp/3p4/2pNN1B1/2BnP3/3P4/PPP2PPP/R2bK2R w KQkq - 1 1"

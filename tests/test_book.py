@@ -9,6 +9,7 @@ import chess
 import chess.pgn
 import chess.polyglot
 import pytest
+
 from keelback import KeelbackError
 from keelback.openings import book_builder, book_command
 from keelback.openings.book import Book

@@ -6,6 +6,7 @@ import chess
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from keelback import Limits
 from keelback.engine.clock import Clock
 

@@ -4,6 +4,7 @@ import chess
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from keelback import Limits
 from keelback.engine.clock import Clock
 from keelback.engine.control import Control

@@ -3,11 +3,12 @@ import json
 import chess
 import pytest
 from chess.engine import Cp, Mate
+from match_support import keelback, scripted
+
 from keelback import KeelbackError
 from keelback.bench.protocol import Thought
 from keelback.bench.suite import parse_puzzle, read_suite
 from keelback.bench.suite_run import Answer
-from match_support import keelback, scripted
 
 POSITION = "6k1/5ppp/8/8/8/8/8/R3K2R w KQ -"  # Ra8 mates
 

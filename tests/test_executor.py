@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from match_support import is_running
+
 from keelback import KeelbackError
 from keelback.bench.executor import open_executor
-from match_support import is_running
 
 
 def obey(order):

@@ -15,6 +15,7 @@ import chess
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from keelback.__main__ import main
 from keelback.analysis.explainer import TextbookExplainer
 from keelback.analysis.textbook_tree import MAX_LEVELS, MAX_NODES, parse_tree

@@ -8,8 +8,9 @@ import time
 
 import chess
 import pytest
-from keelback.engine.loader import wait_for_core
 from uci_client import COMMAND, PATIENCE, Answer, Client, notes
+
+from keelback.engine.loader import wait_for_core
 
 BACK_RANK = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 MATED = "R5k1/5ppp/8/8/8/8/8/4K3 b - - 1 1"

@@ -6,11 +6,6 @@ import sys
 
 import psutil
 import pytest
-from keelback import KeelbackError
-from keelback.bench import engine_pool
-from keelback.bench.engine_spec import EngineSpec, Limits
-from keelback.bench.journal import Journal, sole_use
-from keelback.bench.standings import GameRecord
 from match_support import (
     PATIENCE,
     engines_running,
@@ -24,6 +19,12 @@ from match_support import (
     start_keelback,
     wait_until,
 )
+
+from keelback import KeelbackError
+from keelback.bench import engine_pool
+from keelback.bench.engine_spec import EngineSpec, Limits
+from keelback.bench.journal import Journal, sole_use
+from keelback.bench.standings import GameRecord
 
 SETTINGS = {"engines": [{"limits": "depth=1"}, {"limits": "depth=1"}]}
 

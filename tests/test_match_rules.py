@@ -7,6 +7,7 @@ import sys
 import chess
 import pytest
 from chess.engine import Cp, Mate
+
 from keelback import KeelbackError
 from keelback.bench import match_command
 from keelback.bench.clock import Clock, TimeControl

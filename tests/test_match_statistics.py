@@ -7,6 +7,7 @@ from itertools import combinations
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from keelback.bench.elo import estimate, score_from_elo
 from keelback.bench.match_plot import elo_curve
 from keelback.bench.ratings import fit_ratings

@@ -5,6 +5,7 @@ from itertools import islice
 
 import chess
 import pytest
+
 from keelback import Engine, KeelbackError
 from keelback.openings.level_lines import LINES, PLIES, level_lines
 from keelback.openings.names import load_names

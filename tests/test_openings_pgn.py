@@ -3,9 +3,10 @@ import chess.pgn
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from match_support import read_pgn
+
 from keelback import KeelbackError
 from keelback.openings.pgn import parse_game, read_games, split_games
-from match_support import read_pgn
 
 ITALIAN = "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1"
 MOVES = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. O-O"

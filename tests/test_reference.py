@@ -4,6 +4,7 @@ import chess
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+
 from keelback.engine import piece_square
 from keelback.engine.core.scores import INFINITE, MATE
 from keelback.engine.piece_square import evaluate

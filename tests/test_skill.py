@@ -2,6 +2,7 @@ import random
 from collections import Counter
 
 import chess
+
 from keelback import Engine, Limits
 from keelback.engine.core.scores import MATE
 from keelback.engine.skill import ELO_ANCHORS, FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill

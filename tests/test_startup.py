@@ -11,10 +11,11 @@ import subprocess
 import time
 from pathlib import Path
 
-import keelback
 import psutil
 import pytest
 from uci_client import COMMAND, PATIENCE, Client
+
+import keelback
 
 SMALL_CORE = """
 import os, time

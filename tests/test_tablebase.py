@@ -7,6 +7,7 @@ import chess
 import pytest
 from chess.engine import Cp
 from endings import four_man_endings, play_endings
+
 from keelback import Engine, Limits
 from keelback.engine.tablebase import Tablebases
 

@@ -6,6 +6,7 @@ import sys
 import chess
 import chess.pgn
 import pytest
+
 from keelback.__main__ import main
 from keelback.analysis.typed_move import parse_typed_move
 from keelback.engine.errors import KeelbackError

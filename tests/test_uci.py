@@ -10,11 +10,12 @@ import chess.polyglot
 import numpy as np
 import psutil
 import pytest
+from uci_client import COMMAND, PATIENCE, Client, notes
+
 from keelback.engine.core.architecture import INPUTS, WIDTH_STEP
 from keelback.engine.loader import wait_for_core
 from keelback.engine.network import Network, save_network
 from keelback.engine.skill import LOWEST_ELO
-from uci_client import COMMAND, PATIENCE, Client, notes
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
 QUEEN_UP = "rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"

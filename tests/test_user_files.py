@@ -4,6 +4,7 @@ import gzip
 import io
 
 import pytest
+
 from keelback import KeelbackError
 from keelback.engine.outputs import atomic_writer, check_outputs, write_atomically
 from keelback.engine.progress import Progress

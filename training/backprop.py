@@ -24,14 +24,16 @@ NEARLY_VERTICAL = 1e20
 
 class Tile(Record):
     hidden: Array[F32] = array((INPUTS + 1) * TILE)  # [input, neuron]
-    output: Array[F32] = array(MAX_BUCKETS, 2, TILE)
+    output: Array[Array[Array[F32]]] = array(MAX_BUCKETS, 2, TILE)
     output_bias: Array[F32] = array(LANES_32)  # [bucket]; only the first tile's are used
 
 
 class Item(Record):
     """One sample on its way through the network."""
 
-    rows: Array[U16] = array(2, MAX_PIECES)  # where its inputs' weights start in `Tile.hidden`
+    rows: Array[Array[U16]] = array(
+        2, MAX_PIECES
+    )  # where its inputs' weights start in `Tile.hidden`
     outputs: Array[F32] = array(LANES_32)  # they add up to the output
     count: I32
     bucket: I32
@@ -43,7 +45,9 @@ class Workspace(Record):
     tiles: I64
     buckets: I64
     items: Array[Item] = array(CHUNK)
-    clipped: Array[F32] = array(MAX_WIDTH // TILE, CHUNK, 2, TILE)  # the hidden layer
+    clipped: Array[Array[Array[Array[F32]]]] = array(
+        MAX_WIDTH // TILE, CHUNK, 2, TILE
+    )  # the hidden layer
 
 
 @kernel
@@ -51,8 +55,8 @@ def unpack(sample: Sample, item: Item, buckets: int) -> None:
     squares = sample.squares
     for index in range(sample.count):
         placement = sample.pieces[index] << 6 | lowest(squares)
-        item.rows[0, index] = (placement ^ sample.views[0]) * TILE
-        item.rows[1, index] = (placement ^ sample.views[1]) * TILE
+        item.rows[0][index] = (placement ^ sample.views[0]) * TILE
+        item.rows[1][index] = (placement ^ sample.views[1]) * TILE
         squares = without_lowest(squares)
     item.count, item.target = sample.count, sample.target
     item.bucket = bucket_of(sample.count, buckets)
@@ -69,12 +73,12 @@ def forward(work: Workspace, count: int, tile: Tile, tile_number: int) -> None:
             low = load_vector(hidden, BIAS_INPUT * TILE)
             high = load_vector(hidden, BIAS_INPUT * TILE + HALF)
             for piece in range(item.count):
-                low += load_vector(hidden, item.rows[side, piece])
-                high += load_vector(hidden, item.rows[side, piece] + HALF)
+                low += load_vector(hidden, item.rows[side][piece])
+                high += load_vector(hidden, item.rows[side][piece] + HALF)
             low, high = minimum(maximum(low, zero), one), minimum(maximum(high, zero), one)
-            store_vector(work.clipped[tile_number, index, side], 0, low)
-            store_vector(work.clipped[tile_number, index, side], HALF, high)
-            weights = tile.output[item.bucket, side]
+            store_vector(work.clipped[tile_number][index][side], 0, low)
+            store_vector(work.clipped[tile_number][index][side], HALF, high)
+            weights = tile.output[item.bucket][side]
             outputs += low * low * load_vector(weights, 0) + high * high * load_vector(
                 weights, HALF
             )
@@ -89,8 +93,8 @@ def backward(work: Workspace, count: int, tile: Tile, gradient: Tile, tile_numbe
         item = work.items[index]
         slope = filled(np.float32, item.slope)
         for side in range(2):
-            clipped = work.clipped[tile_number, index, side]
-            weights, output = tile.output[item.bucket, side], gradient.output[item.bucket, side]
+            clipped = work.clipped[tile_number][index][side]
+            weights, output = tile.output[item.bucket][side], gradient.output[item.bucket][side]
             low, high = load_vector(clipped, 0), load_vector(clipped, HALF)
             store_vector(output, 0, load_vector(output, 0) + slope * low * low)
             store_vector(output, HALF, load_vector(output, HALF) + slope * high * high)
@@ -100,7 +104,7 @@ def backward(work: Workspace, count: int, tile: Tile, gradient: Tile, tile_numbe
             store_vector(hidden, bias, load_vector(hidden, bias) + low)
             store_vector(hidden, bias + HALF, load_vector(hidden, bias + HALF) + high)
             for piece in range(item.count):
-                row = item.rows[side, piece]
+                row = item.rows[side][piece]
                 store_vector(hidden, row, load_vector(hidden, row) + low)
                 store_vector(hidden, row + HALF, load_vector(hidden, row + HALF) + high)
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import random
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -36,16 +37,18 @@ class Job:
     batch_positions: int
 
 
-_players: dict[Source, Player] = {}  # those of this worker process
+# Those of this worker process. A Dask worker plays on several threads, and each needs its own.
+_players: dict[tuple[int, Source], Player] = {}
 
 
 def _player_for(source: Source) -> Player:
-    if source not in _players:
+    key = threading.get_ident(), source
+    if key not in _players:
         if isinstance(source, TeacherSettings):
-            _players[source] = Teacher(source)
+            _players[key] = Teacher(source)
         else:
-            _players[source] = SelfPlayer(source)
-    return _players[source]
+            _players[key] = SelfPlayer(source)
+    return _players[key]
 
 
 def close_players() -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import filelock
 
 from ..bench.arguments import positive_int, whole_number
-from ..bench.engine_spec import _split_setting as split_setting
+from ..bench.engine_spec import split_setting
 from ..bench.executor import add_executor_arguments, open_executor
 from ..bench.launch import find_program
 from ..engine.core.architecture import SCORE_SCALE

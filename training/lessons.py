@@ -36,8 +36,10 @@ STEERED_IDLE_PLIES = 10  # a side that is content only shuffles, so such a game 
 
 GAME_OVER, ILLEGAL_ANSWER = 0, -1
 
-PIECE_LETTERS = table(list(b"PpNnBbRrQqKk"), "uint8")
-CASTLING_LETTERS = table([[7, ord("K")], [0, ord("Q")], [63, ord("k")], [56, ord("q")]])
+PIECE_LETTERS: Array[int] = table(list(b"PpNnBbRrQqKk"), "uint8")
+CASTLING_LETTERS: Array[Array[int]] = table(
+    [[7, ord("K")], [0, ord("Q")], [63, ord("k")], [56, ord("q")]]
+)
 SLASH, SPACE, DASH, ZERO, LETTER_A, LETTER_B, LETTER_W = b"/ -0abw"
 
 
@@ -45,7 +47,7 @@ class Lesson(Record):
     fen: Array[U8] = array(96)  # its first four fields
     # For each line of the answer: its move, its score, and the reply if it gave one. The moves
     # are as UCI spells them: castling has no kind, and names where the king lands.
-    answer: Array[I32] = array(MAX_LINES, 3)
+    answer: Array[Array[I32]] = array(MAX_LINES, 3)
     moves: Array[U16] = array(MAX_LINES)
     labels: Array[I32] = array(MAX_LINES)
     keeps_close: bool
@@ -75,8 +77,8 @@ def write_fen(position: Position, text: Array[U8]) -> int:
     length = append(text, length, LETTER_W if position.side == WHITE else LETTER_B)
     length = append(text, length, SPACE)
     for right in range(4):
-        if position.castling & bit(CASTLING_LETTERS[right, 0]):
-            length = append(text, length, CASTLING_LETTERS[right, 1])
+        if position.castling & bit(CASTLING_LETTERS[right][0]):
+            length = append(text, length, CASTLING_LETTERS[right][1])
     if not position.castling:
         length = append(text, length, DASH)
     length = append(text, length, SPACE)
@@ -120,12 +122,12 @@ def take_answer(game: Game, lesson: Lesson, lines: int) -> int:
     chosen, best_appeal = 0, -2 * MAX_LABEL
     is_steered = lesson.keeps_close and not game.plays_on
     for line in range(lines):
-        move, score = find_legal(game, lesson.answer[line, 0]), lesson.answer[line, 1]
+        move, score = find_legal(game, lesson.answer[line][0]), lesson.answer[line][1]
         if move == NO_MOVE:
             return ILLEGAL_ANSWER
         make_move(game.position, move, game.after)
         is_new = not has_occurred(game, game.after.key, game.ply)
-        is_useful = is_new and is_worth_learning(game.after, score, lesson.answer[line, 2])
+        is_useful = is_new and is_worth_learning(game.after, score, lesson.answer[line][2])
         lesson.moves[line], lesson.labels[line] = move, -score if is_useful else NO_LABEL
         # The teacher is not told the game's history, so avoiding repetition falls to us.
         appeal = -abs(score - lesson.wanted_lead) if is_steered else score
@@ -138,7 +140,7 @@ def take_answer(game: Game, lesson: Lesson, lines: int) -> int:
             write_entry(game, lesson.moves[line] | ASIDE, lesson.labels[line])
     play(game, lesson.moves[chosen], lesson.labels[chosen])
     is_idle = is_steered and game.position.halfmove_clock >= STEERED_IDLE_PLIES
-    if is_idle or adjudicate(game, -lesson.answer[chosen, 1]):
+    if is_idle or adjudicate(game, -lesson.answer[chosen][1]):
         if is_steered:
             game.words[1] = NO_RESULT
         return GAME_OVER

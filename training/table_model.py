@@ -17,7 +17,7 @@ from .samples import Sample, sigmoid
 SHAPE = (2, 6, 65)
 VALUE, TYPE_STRIDE, ENDGAME = 64, 65, 6 * 65
 SQUARE_LIMIT, VALUE_LIMIT = 1.5, 6.0  # in units of SCORE_SCALE
-PHASES = table(PHASE_OF_TYPE)
+PHASES: Array[int] = table(PHASE_OF_TYPE)
 
 PREAMBLE = '''"""What each piece is worth on each square, in the middlegame and in the endgame.
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from .intrinsics import highest, shift_right, wrapping_subtract
 from .jit import kernel
 from .pointers import table
+from .records import Array
 
 WHITE, BLACK = 0, 1
 SQUARES = range(64)
@@ -56,13 +57,19 @@ def _between() -> list[list[int]]:
     return between
 
 
-KNIGHT_ATTACKS = table(_leaps(KNIGHT_STEPS))
-KING_ATTACKS = table(_leaps(KING_STEPS))
-PAWN_ATTACKS = table([_leaps([(-1, 1), (1, 1)]), _leaps([(-1, -1), (1, -1)])])  # [colour, square]
-BETWEEN = table(_between())  # [square, square]: strictly between, if they share a line
+KNIGHT_ATTACKS: Array[int] = table(_leaps(KNIGHT_STEPS))
+KING_ATTACKS: Array[int] = table(_leaps(KING_STEPS))
+PAWN_ATTACKS: Array[Array[int]] = table(
+    [_leaps([(-1, 1), (1, 1)]), _leaps([(-1, -1), (1, -1)])]
+)  # [colour, square]
+BETWEEN: Array[Array[int]] = table(
+    _between()
+)  # [square, square]: strictly between, if they share a line
 
 # [square, line] is the ray toward higher squares, and [square, line + 4] the one toward lower.
-RAYS = table([[_bitboard(_ray(square, step)) for step in KING_STEPS] for square in SQUARES])
+RAYS: Array[Array[int]] = table(
+    [[_bitboard(_ray(square, step)) for step in KING_STEPS] for square in SQUARES]
+)
 
 
 @kernel
@@ -78,7 +85,7 @@ def line_attacks(square: int, line: int, occupied: int) -> int:
     blockers above borrows through exactly the bits between the two. It is the same on every CPU,
     and unlike a magic or PEXT table it leaves the cache to the network.
     """
-    above, below = RAYS[square, line], RAYS[square, line + 4]
+    above, below = RAYS[square][line], RAYS[square][line + 4]
     blockers_above = occupied & above
     nearest_below = 1 << highest(occupied & below | 1)
     return (blockers_above ^ wrapping_subtract(blockers_above, nearest_below)) & (above | below)
@@ -98,7 +105,7 @@ def rook_attacks(square: int, occupied: int) -> int:
 def line_through(square: int, other: int) -> int:
     """The whole line that two aligned squares share, less the first of them."""
     for line in range(4):
-        squares = RAYS[square, line] | RAYS[square, line + 4]
+        squares = RAYS[square][line] | RAYS[square][line + 4]
         if squares & 1 << other:
             return squares
     return 0

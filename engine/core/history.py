@@ -48,7 +48,7 @@ def placement_of(position: Position, move: int) -> int:
 def quiet_row(thread: Thread, position: Position, move: int) -> Array[I16]:
     # Fleeing an attack and walking into one are different moves, though the squares are the same.
     flees, dares = position.threats >> origin_of(move) & 1, position.threats >> target_of(move) & 1
-    return thread.histories.quiet[position.side, 2 * flees + dares]
+    return thread.histories.quiet[position.side][2 * flees + dares]
 
 
 @kernel
@@ -71,7 +71,7 @@ def quiet_history(thread: Thread, frame: Frame, move: int) -> int:
 @kernel
 def capture_history(thread: Thread, position: Position, move: int) -> int:
     taken = type_of(position.board[target_of(move)])
-    return thread.histories.capture[placement_of(position, move), taken]
+    return thread.histories.capture[placement_of(position, move)][taken]
 
 
 @large_kernel
@@ -127,14 +127,14 @@ def learn_from_eval_swing(thread: Thread, frame: Frame) -> None:
 
 @kernel
 def correction_row(thread: Thread, frame: Frame, kind: int) -> Array[I16]:
-    """Positions are alike if they share their pawns, either side's pieces, or the last two moves."""
+    """Positions are alike if they share one side's pieces, the pawns, or the last two moves."""
     if kind < 2:
         key = frame.position.piece_keys[kind]
     elif kind == 2:
         key = frame.position.pawn_key
     else:
         key = earlier(frame, 2).placement * (PLACEMENTS + 1) + earlier(frame, 1).placement
-    return thread.histories.correction[kind, key & CORRECTION_SLOTS - 1]
+    return thread.histories.correction[kind][key & CORRECTION_SLOTS - 1]
 
 
 @kernel

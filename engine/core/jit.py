@@ -74,9 +74,8 @@ class _Kernel:
         self._compiled = self._compiled or self._compile(context)
         context.add_linking_libs([self._compiled.library])
         # Kernels raise nothing, so the status that numba's calls return is dropped.
-        return context.call_internal_no_propagate(builder, self._compiled.fndesc, call, arguments)[
-            1
-        ]
+        callee = self._compiled.fndesc
+        return context.call_internal_no_propagate(builder, callee, call, arguments)[1]
 
     def _compile(self, context: Any) -> Any:
         flags = compiler.Flags()

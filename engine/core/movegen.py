@@ -66,7 +66,7 @@ def check_mask(position: Position) -> int:
         return ALL_SQUARES
     if without_lowest(checkers):
         return 0
-    return checkers | BETWEEN[king_square(position, position.side), lowest(checkers)]
+    return checkers | BETWEEN[king_square(position, position.side)][lowest(checkers)]
 
 
 @kernel
@@ -87,8 +87,8 @@ def pawn_pushes(position: Position, pawns: int) -> int:
 @large_kernel
 def can_castle(position: Position, king: int, rook: int) -> bool:
     king_to, rook_to = castled_king(king, rook), castled_rook(king, rook)
-    king_path = BETWEEN[king, king_to] | bit(king_to) | bit(king)
-    rook_path = BETWEEN[rook, rook_to] | bit(rook_to)
+    king_path = BETWEEN[king][king_to] | bit(king_to) | bit(king)
+    rook_path = BETWEEN[rook][rook_to] | bit(rook_to)
     others = occupied(position) ^ bit(king) ^ bit(rook)
     # In Chess960 the rook may be all that stands between the king and an attacker on its rank.
     snipers = straight_sliders(position) & position.by_colour[position.side ^ 1]
@@ -203,7 +203,7 @@ def generate_quiet(position: Position, moves: Array[U16], count: int) -> int:
     king, rooks = king_square(position, us), position.castling & position.by_colour[us]
     while rooks:
         rook = lowest(rooks)
-        if not BETWEEN[king, rook] & ~empty and can_castle(position, king, rook):
+        if not BETWEEN[king][rook] & ~empty and can_castle(position, king, rook):
             moves[count] = new_move(king, rook, CASTLING)
             count += 1
         rooks = without_lowest(rooks)
@@ -221,7 +221,7 @@ def generate_all(position: Position, moves: Array[U16]) -> int:
 def reach(position: Position, piece_type: int, origin: int) -> int:
     """Where a piece other than the king could go, if its own side were not in the way."""
     if piece_type == PAWN:
-        captures = PAWN_ATTACKS[position.side, origin] & occupied(position)
+        captures = PAWN_ATTACKS[position.side][origin] & occupied(position)
         return captures | pawn_pushes(position, bit(origin))
     if piece_type == KNIGHT:
         return KNIGHT_ATTACKS[origin]

@@ -53,7 +53,7 @@ def start_picking(frame: Frame, wants_quiet: bool) -> Picker:
 def find_check_squares(frame: Frame) -> None:
     position, squares = frame.position, frame.check_squares
     king = king_square(position, position.side ^ 1)
-    squares[PAWN] = PAWN_ATTACKS[position.side ^ 1, king]
+    squares[PAWN] = PAWN_ATTACKS[position.side ^ 1][king]
     squares[KNIGHT] = KNIGHT_ATTACKS[king]
     squares[BISHOP] = bishop_attacks(king, occupied(position))
     squares[ROOK] = rook_attacks(king, occupied(position))
@@ -104,7 +104,7 @@ def take_best_rank(picker: Picker) -> int:
     best = load_vector(picker.ranks, 0)
     for index in range(LANES_32, picker.count, LANES_32):
         best = maximum(best, load_vector(picker.ranks, index))
-    rank = largest_lane(best)
+    rank: int = largest_lane(best)
     picker.ranks[rank & INDEX_MASK] = TAKEN
     picker.remaining -= 1
     return rank

@@ -50,12 +50,16 @@ class Weights(Record):
     width: I64  # zero when there is no network
     buckets: I64
     output_bias: Array[I32] = array(MAX_BUCKETS)
-    output: Array[I16] = array(MAX_BUCKETS, 2, MAX_WIDTH)  # [bucket, ours or theirs, neuron]
+    output: Array[Array[Array[I16]]] = array(
+        MAX_BUCKETS, 2, MAX_WIDTH
+    )  # [bucket, ours or theirs, neuron]
     hidden: Array[I16] = array((INPUTS + 1) * MAX_WIDTH)  # `width` weights for each input
 
 
 class Accumulator(Record):
-    sums: Array[I16] = array(2, MAX_WIDTH + LANES_16)  # padded, to spread over the cache's sets
+    sums: Array[Array[I16]] = array(
+        2, MAX_WIDTH + LANES_16
+    )  # padded, to spread over the cache's sets
 
 
 @kernel
@@ -137,10 +141,10 @@ def update(
 
 @kernel
 def network_score(weights: Weights, position: Position, accumulator: Accumulator) -> int:
-    """Clip each sum to [0, 1], square it, and weigh the squares: the side to move's, then theirs."""
+    """Clip each sum to [0, 1], square it, and add up the squares by their weights."""
     bucket = bucket_of(popcount(occupied(position)), weights.buckets)
-    our_sums, our_weights = accumulator.sums[position.side], weights.output[bucket, 0]
-    their_sums, their_weights = accumulator.sums[position.side ^ 1], weights.output[bucket, 1]
+    our_sums, our_weights = accumulator.sums[position.side], weights.output[bucket][0]
+    their_sums, their_weights = accumulator.sums[position.side ^ 1], weights.output[bucket][1]
     zero, one = filled(np.int16, 0), filled(np.int16, HIDDEN_ONE)
     our_total = their_total = filled(np.int32, 0)
     for lane in range(0, weights.width, LANES_16):

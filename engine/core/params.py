@@ -16,7 +16,7 @@ ENDGAME_RULES = 128  # the fading score, and driving a bare king to the edge
 ALL_TECHNIQUES = 255
 
 # Static exchanges: pawn, knight, bishop, rook, queen, king, nothing
-EXCHANGE_VALUES = (130, 440, 450, 680, 1300, 0, 0)
+EXCHANGE_VALUES = (150, 540, 550, 830, 1600, 0, 0)
 
 # Evaluation
 FADE_PLIES = 220  # the fifty-move count at which a score would have faded to nothing

@@ -61,7 +61,7 @@ def passed_pawn_square(en_passant: int) -> int:
 def en_passant_takers(position: Position, square: int) -> int:
     """The pawns that can legally capture en passant on a square."""
     us, victim = position.side, bit(passed_pawn_square(square))
-    candidates = PAWN_ATTACKS[us ^ 1, square] & pieces(position, PAWN, us)
+    candidates = PAWN_ATTACKS[us ^ 1][square] & pieces(position, PAWN, us)
     takers = 0
     while candidates:
         # Two pawns leave one rank at once, which no test for pins would catch.
@@ -76,7 +76,7 @@ def en_passant_takers(position: Position, square: int) -> int:
 @kernel
 def offer_en_passant(position: Position, square: int) -> None:
     # A capture that cannot be made must not change the key, or a repetition would be missed.
-    beside = PAWN_ATTACKS[position.side ^ 1, square] & pieces(position, PAWN, position.side)
+    beside = PAWN_ATTACKS[position.side ^ 1][square] & pieces(position, PAWN, position.side)
     if beside and en_passant_takers(position, square):
         position.en_passant = square
         position.key ^= RIGHT_KEYS[square]

@@ -55,12 +55,10 @@ class ArrayPointer(Pointer):
             return self.item.record.dtype.itemsize
         return 1 if self.item == types.boolean else int(self.item.bitwidth // 8)
 
-    def indexed(self, index: Any) -> Any:
-        """What is stored at an index: an item, or a row of them."""
-        count = len(index) if isinstance(index, types.BaseTuple) else 1
-        if count > len(self.row_shape):
-            return self.item
-        return ArrayPointer(self.item, self.row_shape[count:])
+    @property
+    def element(self) -> Any:
+        """What is stored at each index: an item, or a row of them."""
+        return ArrayPointer(self.item, self.row_shape[1:]) if self.row_shape else self.item
 
 
 def numba_type(annotation: Any) -> Any:
@@ -81,11 +79,9 @@ class Table:
 
     values: np.ndarray[Any, Any]
 
-    def __getitem__(self, index: Any) -> Any:
-        return self.values[index].item()
 
-
-def table(values: Any, dtype: Any = np.int64) -> Table:
+def table(values: Any, dtype: Any = np.int64) -> Any:
+    """A constant that kernels index like an `Array`."""
     return Table(np.ascontiguousarray(values, dtype))
 
 
@@ -173,50 +169,40 @@ def _set_field(context: Any, builder: Any, call: Any, arguments: Any, name: str)
     _store(context, builder, address, stored, value)
 
 
-def _index_type(index: Any) -> Any:
-    is_tuple = isinstance(index, types.BaseTuple)
-    return types.UniTuple(types.int64, len(index)) if is_tuple else types.int64
-
-
-def _item_address(builder: Any, pointer: ArrayPointer, address: Any, index: Any) -> Any:
-    indices = [index]
-    if index.type != INT64:
-        indices = [builder.extract_value(index, axis) for axis in range(index.type.count)]
-    for axis, position in enumerate(indices):
-        stride = pointer.item_size * math.prod(pointer.row_shape[axis:])
-        rows = builder.bitcast(address, ir.ArrayType(BYTE, stride).as_pointer())
-        address = builder.bitcast(builder.gep(rows, [position], inbounds=True), ADDRESS)
-    return address
+def _element_address(builder: Any, pointer: ArrayPointer, address: Any, index: Any) -> Any:
+    element = ir.ArrayType(BYTE, pointer.item_size * math.prod(pointer.row_shape))
+    elements = builder.bitcast(address, element.as_pointer())
+    return builder.bitcast(builder.gep(elements, [index], inbounds=True), ADDRESS)
 
 
 @infer_global(operator.getitem)
 class _GetItemTyping(AbstractTemplate):
     def generic(self, arguments: Any, _keywords: Any) -> Any:
-        pointer, index = arguments
+        pointer = arguments[0]
         if isinstance(pointer, ArrayPointer):
-            return signature(_widened(pointer.indexed(index)), pointer, _index_type(index))
+            return signature(_widened(pointer.element), pointer, types.int64)
         return None
 
 
 @infer_global(operator.setitem)
 class _SetItemTyping(AbstractTemplate):
     def generic(self, arguments: Any, _keywords: Any) -> Any:
-        pointer, index, _value = arguments
-        if isinstance(pointer, ArrayPointer) and not isinstance(pointer.indexed(index), Pointer):
-            return signature(types.none, pointer, _index_type(index), _widened(pointer.item))
+        pointer = arguments[0]
+        if isinstance(pointer, ArrayPointer) and not isinstance(pointer.element, Pointer):
+            return signature(types.none, pointer, types.int64, _widened(pointer.item))
         return None
 
 
-@lower_builtin(operator.getitem, ArrayPointer, types.Any)
+@lower_builtin(operator.getitem, ArrayPointer, types.int64)
 def _get_item(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-    pointer, index = call.args
-    address = _item_address(builder, pointer, *arguments)
-    return _load(context, builder, address, pointer.indexed(index))
+    pointer = call.args[0]
+    address = _element_address(builder, pointer, *arguments)
+    return _load(context, builder, address, pointer.element)
 
 
-@lower_builtin(operator.setitem, ArrayPointer, types.Any, types.Any)
+@lower_builtin(operator.setitem, ArrayPointer, types.int64, types.Any)
 def _set_item(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     pointer = call.args[0]
-    address = _item_address(builder, pointer, *arguments[:2])
+    address = _element_address(builder, pointer, *arguments[:2])
     _store(context, builder, address, pointer.item, arguments[2])
     return context.get_dummy_value()

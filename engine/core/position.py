@@ -47,10 +47,12 @@ NO_SQUARE = 0  # for en passant, which never happens on a1
 
 # A key is the exclusive-or of one random number for each fact about the position (Zobrist).
 _random = random.Random(1)
-PIECE_KEYS = table([[signed(_random.getrandbits(64)) for _ in SQUARES] for _ in range(PIECES)])
+PIECE_KEYS: Array[Array[int]] = table(
+    [[signed(_random.getrandbits(64)) for _ in SQUARES] for _ in range(PIECES)]
+)
 BLACK_KEY = signed(_random.getrandbits(64))
 # For a rook that may castle, or an en passant square. The two never share a rank.
-RIGHT_KEYS = table([signed(_random.getrandbits(64)) for _ in SQUARES])
+RIGHT_KEYS: Array[int] = table([signed(_random.getrandbits(64)) for _ in SQUARES])
 
 
 class Position(Record):
@@ -100,7 +102,7 @@ def straight_sliders(position: Position) -> int:
 def attackers(position: Position, square: int, colour: int, blockers: int) -> int:
     """The pieces of a colour that would attack a square, if `blockers` were what is occupied."""
     return position.by_colour[colour] & (
-        PAWN_ATTACKS[colour ^ 1, square] & position.by_type[PAWN]
+        PAWN_ATTACKS[colour ^ 1][square] & position.by_type[PAWN]
         | KNIGHT_ATTACKS[square] & position.by_type[KNIGHT]
         | KING_ATTACKS[square] & position.by_type[KING]
         | bishop_attacks(square, blockers) & diagonal_sliders(position)
@@ -113,7 +115,7 @@ def toggle(position: Position, piece: int, square: int) -> None:
     """Add a piece to the bitboards and keys, or take it out again."""
     position.by_type[type_of(piece)] ^= bit(square)
     position.by_colour[piece & 1] ^= bit(square)
-    key = PIECE_KEYS[piece, square]
+    key = PIECE_KEYS[piece][square]
     position.key ^= key
     pawn_key = key if type_of(piece) == PAWN else 0
     position.pawn_key ^= pawn_key
@@ -124,14 +126,14 @@ def toggle(position: Position, piece: int, square: int) -> None:
 def put(position: Position, piece: int, square: int) -> None:
     toggle(position, piece, square)
     position.board[square] = piece
-    position.worth += WORTH[piece, square]
+    position.worth += WORTH[piece][square]
 
 
 @kernel
 def remove(position: Position, piece: int, square: int) -> None:
     toggle(position, piece, square)
     position.board[square] = NO_PIECE
-    position.worth -= WORTH[piece, square]
+    position.worth -= WORTH[piece][square]
 
 
 @kernel
@@ -157,7 +159,7 @@ def find_pinned(position: Position) -> None:
     )
     pinned = 0
     while snipers:
-        shield = BETWEEN[king, lowest(snipers)] & occupied(position)
+        shield = BETWEEN[king][lowest(snipers)] & occupied(position)
         if not without_lowest(shield):
             pinned |= shield
         snipers = without_lowest(snipers)
@@ -223,8 +225,8 @@ def is_dead(position: Position) -> bool:
 
 @kernel
 def key_after(position: Position, move: int) -> int:
-    """The key after a plain move. It is wrong for the others, so it is only good for prefetching."""
+    """The key after a plain move. It is wrong for others, so it is only good for prefetching."""
     piece, taken = position.board[origin_of(move)], position.board[target_of(move)]
-    key = position.key ^ BLACK_KEY ^ PIECE_KEYS[piece, origin_of(move)]
-    key ^= PIECE_KEYS[piece, target_of(move)]
-    return key if taken == NO_PIECE else key ^ PIECE_KEYS[taken, target_of(move)]
+    key = position.key ^ BLACK_KEY ^ PIECE_KEYS[piece][origin_of(move)]
+    key ^= PIECE_KEYS[piece][target_of(move)]
+    return key if taken == NO_PIECE else key ^ PIECE_KEYS[taken][target_of(move)]

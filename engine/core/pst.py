@@ -27,10 +27,12 @@ def _packed_worth(piece: int) -> np.ndarray:
     endgame = np.array(ENDGAME[piece_type], np.int64) + PIECE_VALUES[piece_type][1]
     grid = ((endgame << 2 * FIELD_BITS) + (middlegame << FIELD_BITS)).reshape(8, 8)
     # The grids start at a8, which is how Black sees a1.
-    return np.ravel(grid[::-1] if colour == WHITE else -grid) + PHASE_OF_TYPE[piece_type]
+    return np.ravel((grid[::-1] if colour == WHITE else -grid) + PHASE_OF_TYPE[piece_type])
 
 
-WORTH = table([_packed_worth(piece) for piece in range(PIECES)])  # [piece, square], for White
+WORTH: Array[Array[int]] = table(
+    [_packed_worth(piece) for piece in range(PIECES)]
+)  # [piece, square], for White
 
 
 @kernel
@@ -51,6 +53,6 @@ def evaluate_pieces(squares_of_piece: Array[I64], side: int) -> int:
     for piece in range(PIECES):
         squares = squares_of_piece[piece]
         while squares:
-            worth += WORTH[piece, lowest(squares)]
+            worth += WORTH[piece][lowest(squares)]
             squares = without_lowest(squares)
     return tapered(worth, side)

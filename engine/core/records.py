@@ -13,14 +13,13 @@ import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_args
 
 import numpy as np
 
 CACHE_LINE = 64
 
 T = TypeVar("T")
-Index = int | tuple[int, ...]
 
 # These say how a number is stored. Kernels read every integer as an int64.
 U8 = Annotated[int, np.uint8]
@@ -34,10 +33,10 @@ Ref = Annotated[T, "reference"]  # the address of a record or an array that live
 
 
 class Array(Protocol[T]):
-    """Contiguous items. Kernels check no bounds; too few indices give a row."""
+    """Contiguous items. Kernels check no bounds."""
 
-    def __getitem__(self, index: Index, /) -> T: ...
-    def __setitem__(self, index: Index, value: T, /) -> None: ...
+    def __getitem__(self, index: int, /) -> T: ...
+    def __setitem__(self, index: int, value: T, /) -> None: ...
 
 
 def array(*shape: int) -> Any:
@@ -45,12 +44,12 @@ def array(*shape: int) -> Any:
     return shape
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Any:
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """A zeroed NumPy array that starts on a cache line."""
     size = np.dtype(dtype).itemsize * math.prod(shape)
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return np.reshape(memory[start : start + size].view(dtype), shape)
 
 
 def is_record(annotation: Any) -> bool:
@@ -59,9 +58,9 @@ def is_record(annotation: Any) -> bool:
 
 def dtype_of(annotation: Any) -> np.dtype[Any]:
     """How one value of a scalar or record annotation is stored."""
-    if is_record(annotation):
-        return np.dtype(annotation.dtype)
-    return np.dtype(np.bool_ if annotation is bool else get_args(annotation)[1])
+    has_own = annotation is bool or is_record(annotation)
+    dtype: np.dtype[Any] = np.dtype(annotation if has_own else get_args(annotation)[1])
+    return dtype
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,10 @@ class Field:
     @property
     def item(self) -> Any:
         """The annotation of the field's value, or of each item if it is an array."""
-        return get_args(self.annotation)[0] if self.shape else self.annotation
+        item = self.annotation
+        for _ in self.shape:
+            (item,) = get_args(item)
+        return item
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -111,7 +113,7 @@ class Record:
     def __init_subclass__(cls) -> None:
         cls.fields, cls.alignment, end = {}, 1, 0
         for name, annotation in inspect.get_annotations(cls).items():
-            shape = vars(cls)[name] if get_origin(annotation) is Array else ()
+            shape = vars(cls).get(name, ())
             unplaced = Field(name, annotation, shape)
             alignment = _alignment_of(unplaced)
             cls.fields[name] = Field(name, annotation, shape, end + -end % alignment)

@@ -7,8 +7,9 @@ from .moves import KING, KNIGHT, NORMAL, PAWN, kind_of, origin_of, target_of, ty
 from .params import EXCHANGE_VALUES
 from .pointers import table
 from .position import Position, attackers, diagonal_sliders, occupied, straight_sliders
+from .records import Array
 
-VALUE_OF_TYPE = table(EXCHANGE_VALUES)
+VALUE_OF_TYPE: Array[int] = table(EXCHANGE_VALUES)
 
 
 @kernel

@@ -15,6 +15,7 @@ from .moves import NO_MOVE
 from .node import is_mate
 from .pointers import table
 from .position import has_pieces, is_tactical
+from .records import Array
 from .scores import NO_SCORE
 from .see import gains_at_least
 from .state import Frame, Picker, Thread, child_of, earlier, uses
@@ -24,7 +25,7 @@ from .tt import LOWER_BOUND, NO_BOUND
 LMR_TABLE_SIZE = 64
 _LOGARITHMS = np.log(np.arange(LMR_TABLE_SIZE).clip(1))
 _GROWTH = np.outer(_LOGARITHMS, _LOGARITHMS)
-BASE_REDUCTIONS = table(
+BASE_REDUCTIONS: Array[Array[Array[int]]] = table(
     np.round(
         [
             params.LMR_TACTICAL_BASE + params.LMR_TACTICAL_SCALE * _GROWTH,
@@ -132,8 +133,8 @@ def base_reduction(depth: int, moves_tried: int, is_quiet: bool, history: int) -
     """In 1024ths of a ply: more for a later move, less for one that has worked elsewhere."""
     row, column = min(depth, LMR_TABLE_SIZE - 1), min(moves_tried + 1, LMR_TABLE_SIZE - 1)
     if is_quiet:
-        return BASE_REDUCTIONS[1, row, column] - divide(history, params.LMR_QUIET_HISTORY_DIVISOR)
-    return BASE_REDUCTIONS[0, row, column] - divide(history, params.LMR_TACTICAL_HISTORY_DIVISOR)
+        return BASE_REDUCTIONS[1][row][column] - divide(history, params.LMR_QUIET_HISTORY_DIVISOR)
+    return BASE_REDUCTIONS[0][row][column] - divide(history, params.LMR_TACTICAL_HISTORY_DIVISOR)
 
 
 @kernel

@@ -73,12 +73,14 @@ class Frame(Record):
 
 
 class Histories(Record):
-    quiet: Array[I16] = array(
-        2, 4, 64 * 64
-    )  # [side, which squares are attacked, origin and target]
-    capture: Array[I16] = array(PLACEMENTS, 8)  # [placement, type taken]
-    continuation: Array[I16] = array(PLACEMENTS + 1, PLACEMENTS)  # [earlier placement, placement]
-    correction: Array[I16] = array(4, CORRECTION_SLOTS, 2)  # [kind of key, key, side]
+    # [side][which of the move's two squares are attacked][origin and target]
+    quiet: Array[Array[Array[I16]]] = array(2, 4, 64 * 64)
+    # [placement][type taken]
+    capture: Array[Array[I16]] = array(PLACEMENTS, 8)
+    # [earlier placement][placement]
+    continuation: Array[Array[I16]] = array(PLACEMENTS + 1, PLACEMENTS)
+    # [kind of key][key][side]
+    correction: Array[Array[Array[I16]]] = array(4, CORRECTION_SLOTS, 2)
 
 
 class StopFlag(Record):
@@ -116,9 +118,10 @@ def uses(thread: Thread, technique: int) -> bool:
 
 @kernel
 def child_of(frame: Frame) -> Frame:
-    return neighbour(frame, 1)
+    return earlier(frame, -1)
 
 
 @kernel
 def earlier(frame: Frame, plies: int) -> Frame:
-    return neighbour(frame, -plies)
+    other: Frame = neighbour(frame, -plies)
+    return other

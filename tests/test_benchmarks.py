@@ -1,0 +1,50 @@
+"""Compiled beside reference. `make benchmark` times these; an ordinary run only checks them."""
+
+import chess
+import pytest
+from core_support import KIWIPETE, search_to
+
+from keelback.engine import compiled, piece_square
+from keelback.engine.core.params import QUIESCENCE
+from keelback.engine.network import SHIPPED_NETWORK, load_network
+from keelback.engine.reference import ReferenceSearcher
+
+
+def python_chess_perft(board, depth):
+    if depth == 1:
+        return board.legal_moves.count()
+    leaves = 0
+    for move in board.legal_moves:
+        board.push(move)
+        leaves += python_chess_perft(board, depth - 1)
+        board.pop()
+    return leaves
+
+
+@pytest.mark.benchmark(group="move generation")
+@pytest.mark.parametrize(
+    "perft", [compiled.perft, python_chess_perft], ids=["compiled", "reference"]
+)
+def test_perft(benchmark, perft):
+    assert benchmark(perft, chess.Board(KIWIPETE), 3) == 97_862
+
+
+@pytest.mark.benchmark(group="evaluation from scratch, called from Python")
+@pytest.mark.parametrize("kind", ["compiled tables", "compiled network", "reference"])
+def test_evaluation(benchmark, kind):
+    searcher = compiled.CompiledSearcher()
+    if kind == "compiled network":
+        searcher.set_network(load_network(SHIPPED_NETWORK))
+    evaluate = piece_square.evaluate if kind == "reference" else searcher.evaluate
+    a_queen_up = chess.Board(KIWIPETE)
+    a_queen_up.remove_piece_at(chess.E7)
+    assert benchmark(evaluate, a_queen_up) > 500
+
+
+@pytest.mark.benchmark(group="alpha-beta with quiescence, to depth 4")
+@pytest.mark.parametrize("kind", ["compiled", "reference"])
+def test_search(benchmark, kind):
+    searcher = compiled.CompiledSearcher(QUIESCENCE) if kind == "compiled" else ReferenceSearcher()
+    board = chess.Board("r1b1kb1r/pppp1ppp/2n2n2/4p3/2B1P2q/5N2/PPPP1PPP/RNBQK2R w KQkq - 0 1")
+    outcome = benchmark.pedantic(search_to, (searcher, board, 4), setup=searcher.new_game, rounds=5)
+    assert outcome.score > 500

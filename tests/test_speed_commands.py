@@ -1,0 +1,45 @@
+"""`keelback bench` and `keelback perft`."""
+
+import re
+
+import pytest
+from command_line import run_keelback
+
+START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -"
+
+
+def test_bench_counts_the_same_nodes_each_time_and_compares(installed):
+    alone = run_keelback("bench", "--depth", 7).stdout.splitlines()[-1]
+    beside = run_keelback("bench", "--depth", 7, "--against", installed("stockfish")).stdout
+    nodes = re.fullmatch(r"(\d+) nodes \d+ nps", alone)[1]
+    theirs, ratio, ours = re.search(
+        rf"Stockfish.*: \d+ nodes (\d+) nps\nratio: (.+)\n{nodes} nodes (\d+) nps\n$", beside
+    ).groups()
+    assert float(ratio) == pytest.approx(int(ours) / int(theirs), abs=0.01)
+
+
+def test_perft_of_a_fen_agrees_with_a_peer(installed):
+    done = run_keelback("perft", START, "--depth", 4, "--against", installed("stockfish"))
+    assert done.stdout.count("197281 nodes") == 2
+
+
+def test_a_suite_reports_wrong_counts_and_bad_lines(tmp_path):
+    path = tmp_path / "suite.epd"
+    lines = ["My suite", f"{START} ;D1 20 ;d2 400", "", f"{START} ;D3 8903", f"{START} ;D1 many"]
+    path.write_text("\r\n".join(lines), encoding="utf-8-sig")
+    done = run_keelback("perft", path, status=1)
+    assert "counted 8902, expected 8903\n2 of 3 counts are right" in done.stdout
+    assert "line 5" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["perft", "8/8/8/8/8/8/8/K7 w - -"], "no king"),
+        (["perft", "no-such-file.epd"], "cannot read"),
+        (["perft", "--depth", "500"], "depth must be"),
+        (["bench", "--against", "no-such-engine"], "cannot find"),
+    ],
+)
+def test_bad_input_names_its_cause(words, cause):
+    assert cause in run_keelback(*words, status=1).stderr

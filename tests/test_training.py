@@ -1,0 +1,256 @@
+"""The whole path from games to a loaded network, on a tiny scale."""
+
+import runpy
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import chess
+import numpy as np
+import pytest
+from command_line import KEELBACK, run_keelback
+from core_support import plain_network_output
+
+from keelback import Engine, KeelbackError, Limits
+from keelback.engine.bridge import decode_move
+from keelback.engine.compiled import CompiledSearcher
+from keelback.engine.core.architecture import SCORE_SCALE
+from keelback.training import dataset
+from keelback.training.checkpoint import restore_checkpoint, save_checkpoint
+from keelback.training.dataset import Dataset
+from keelback.training.game import NO_LABEL
+from keelback.training.network_model import NetworkModel
+from keelback.training.shards import read_shard
+from keelback.training.table_model import TableModel
+from keelback.training.trainer import Trainer
+
+SELF_PLAY = ["--evaluation", "pst", "--nodes", "100", "--concurrency", "2"]
+FORMAT_1_SHARD = Path(__file__).with_name("data") / "format-1.shard"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("games")
+    run_keelback("datagen", folder, "--positions", 60_000, *SELF_PLAY)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shard(folder):
+    return read_shard(folder / "seed-1.shard")
+
+
+@pytest.fixture(scope="module")
+def data(shard):
+    return Dataset([shard], None, result_weight=0)
+
+
+def replay(batch):
+    """The labelled positions of a batch, read with python-chess as the format's manual says."""
+    words = batch.read_words().tolist()
+    while words:
+        count, _result, *words = words
+        entries, words, board = words[: 2 * count], words[2 * count :], chess.Board()
+        for number, label in zip(entries[::2], entries[1::2], strict=True):
+            move = decode_move(number & 0x7FFF, chess960=False)
+            assert board.is_legal(move)
+            board.push(move)
+            if label != NO_LABEL:
+                yield board.copy(stack=False), label
+            if number < 0:
+                board.pop()
+
+
+def contents(path):
+    return {batch.number: batch.read_words().tobytes() for batch in read_shard(path).batches}
+
+
+def test_samples_are_the_labelled_positions_of_legal_games(shard, data):
+    labelled, samples = list(replay(shard.batches[0])), data.read(shard.batches[:1])
+    assert len(labelled) == len(samples) == shard.batches[0].positions
+    for (board, label), sample in zip(labelled, samples, strict=True):
+        assert not board.is_check()
+        assert int(sample["squares"]) % 2**64 == board.occupied
+        assert sample["target"] == pytest.approx(1 / (1 + np.exp(-label / SCORE_SCALE)))
+
+
+def test_held_out_games_are_never_learnt_from(shard, data):
+    learnt = [batch.number for window in data.plan(1, seed=1) for batch in window]
+    held_out = [batch for batch in shard.batches if batch.number not in learnt]
+    assert len(learnt) == len(set(learnt))
+    assert sum(batch.positions for batch in held_out) == len(data.held_out) > 0
+
+
+def test_more_data_makes_more_windows_and_not_larger_ones(shard, monkeypatch):
+    monkeypatch.setattr(dataset, "WINDOW_POSITIONS", 6000)
+    largest_batch = max(batch.positions for batch in shard.batches)
+    for positions in 6000, 60_000:
+        windows = Dataset([shard], positions, 0).plan(1, seed=1)
+        assert max(sum(b.positions for b in window) for window in windows) <= 6000 + largest_batch
+
+
+def test_a_killed_run_resumes_to_the_same_games(folder, tmp_path):
+    words = ["datagen", tmp_path, "--positions", 60_000, *SELF_PLAY]
+    path = tmp_path / "seed-1.shard"
+    with subprocess.Popen([*KEELBACK, *map(str, words)]) as run:
+        while run.poll() is None and not (path.exists() and path.stat().st_size > 30_000):
+            time.sleep(0.01)
+        run.kill()
+    path.write_bytes(path.read_bytes()[:-11])  # as if the kill came in the middle of a write
+    run_keelback(*words)
+    resumed, whole = contents(path), contents(folder / "seed-1.shard")
+    assert len(resumed) == len(read_shard(path).batches)
+    assert read_shard(path).positions >= 60_000
+    assert len(resumed.keys() & whole.keys()) >= 15
+    assert all(resumed[number] == whole[number] for number in resumed.keys() & whole.keys())
+
+
+def test_a_cluster_plays_the_same_games(folder, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None) as c:
+        where = ["--scheduler", c.scheduler_address]
+        run_keelback("datagen", tmp_path, "--positions", 60_000, *SELF_PLAY[:4], *where)
+    remote, local = contents(tmp_path / "seed-1.shard"), contents(folder / "seed-1.shard")
+    assert all(remote[number] == local[number] for number in range(15))
+
+
+def test_a_teacher_labels_several_moves_of_each_position(tmp_path, installed):
+    run_keelback("datagen", tmp_path, "--positions", 20_000, "--teacher", installed("stockfish"))
+    shard = read_shard(tmp_path / "seed-1.shard")
+    assert shard.description["source"].startswith("Stockfish")
+    labelled = [pair for batch in shard.batches[:8] for pair in replay(batch)]
+    searcher = CompiledSearcher()
+    ours = [np.clip(searcher.evaluate(board), -2000, 2000) for board, _ in labelled]
+    assert np.corrcoef(ours, [np.clip(label, -1000, 1000) for _, label in labelled])[0, 1] > 0.6
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("pass", "exited"),
+        ("print('uciok', flush=True); input(); input()", "no option MultiPV"),
+        (
+            "for line in __import__('sys').stdin: print('option name MultiPV type spin\\nuciok\\n"
+            "readyok\\ninfo score cp 1 pv a1h8\\nbestmove a1h8', flush=True)",
+            "no legal, scored move",
+        ),
+    ],
+)
+def test_a_faulty_teacher_is_named(tmp_path, script, cause):
+    (tmp_path / "teacher.py").write_text(script)
+    teacher = f'"{sys.executable}" "{tmp_path / "teacher.py"}"'
+    done = run_keelback("datagen", tmp_path, "--positions", 99, "--teacher", teacher, status=1)
+    assert cause in done.stderr
+
+
+def test_a_shard_is_not_continued_with_other_settings(folder):
+    before = (folder / "seed-1.shard").read_bytes()
+    done = run_keelback("datagen", folder, "--positions", 10**6, "--evaluation", "pst", status=1)
+    assert "was begun with limit 'nodes 100'" in done.stderr
+    assert (folder / "seed-1.shard").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [(0, "not a Keelback shard"), (9, "newer Keelback"), (16, "description"), (-9, "checksum")],
+)
+def test_a_damaged_shard_is_refused(folder, tmp_path, place, cause):
+    path = Path(shutil.copy(folder / "seed-1.shard", tmp_path))
+    content = bytearray(path.read_bytes())
+    content[place] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(KeelbackError, match=cause):
+        for batch in read_shard(path).batches:
+            batch.read_words()
+
+
+def test_a_shard_of_format_1_still_reads():
+    shard = read_shard(FORMAT_1_SHARD)
+    assert sum(1 for batch in shard.batches for _ in replay(batch)) == shard.positions > 0
+    assert len(Dataset([shard], None, 0).read(shard.batches)) == shard.positions
+
+
+def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
+    model = NetworkModel(64, 4, seed=1)
+    model.tiles["hidden"] *= 4  # so that some neurons are clipped at each end
+    boards = [board for board, _ in replay(shard.batches[0])][:600:12]
+    samples, order = data.read(shard.batches[:1]), np.arange(0, 600, 12, dtype=np.int32)
+
+    def plain_loss():
+        outputs = np.array([plain_network_output(*model.layers(), board) for board in boards])
+        return ((1 / (1 + np.exp(-outputs)) - samples["target"][order]) ** 2).sum()
+
+    gradient = np.zeros_like(model.weights)
+    loss = model.loss(model.new_workspace(), samples, order, gradient)
+    assert loss == pytest.approx(plain_loss(), rel=1e-4)
+    rng = np.random.default_rng(1)
+    for layer in "hidden", "output", "output_bias":
+        direction = np.zeros_like(model.tiles)
+        direction[layer] = rng.normal(0, 1e-5, direction[layer].shape)
+        assert_slope(model, gradient, direction.view(np.float32), plain_loss)
+
+
+def assert_slope(model, gradient, direction, loss):
+    start = model.weights.copy()
+    model.weights[:] = start + direction
+    ahead, moved = loss(), model.weights.copy()
+    model.weights[:] = start - direction
+    assert ahead - loss() == pytest.approx(gradient @ (moved - model.weights), rel=0.02)
+    model.weights[:] = start
+
+
+def test_the_tuner_computes_its_gradient(data):
+    model, rng = TableModel(), np.random.default_rng(1)
+    model.weights[:] = rng.normal(0, 0.1, model.weights.shape)
+    order, gradient = np.arange(500, dtype=np.int32), np.zeros_like(model.weights)
+    model.loss(None, data.held_out, order, gradient)
+    direction = rng.normal(0, 1e-4, model.weights.shape).astype(np.float32)
+    assert_slope(model, gradient, direction, lambda: model.loss(None, data.held_out, order, None))
+
+
+def new_trainer(data, model):
+    return Trainer(model, data, epochs=3, rate=0.01, seed=1, threads=2)
+
+
+def test_training_resumes_exactly_and_integers_stay_close(shard, data, tmp_path):
+    whole, resumed = NetworkModel(64, 2, seed=1), NetworkModel(64, 2, seed=1)
+    reports = list(new_trainer(data, whole).run(lambda _: None))
+    assert reports[-1].held_out_loss < reports[0].held_out_loss
+
+    first = new_trainer(data, NetworkModel(64, 2, seed=1))
+    next(first.run(lambda _: None))
+    save_checkpoint(tmp_path / "checkpoint", first, {"width": 64})
+    second = new_trainer(data, resumed)
+    with pytest.raises(KeelbackError, match="width 64, not 128"):
+        restore_checkpoint(tmp_path / "checkpoint", second, {"width": 128})
+    restore_checkpoint(tmp_path / "checkpoint", second, {"width": 64})
+    assert list(second.run(lambda _: None)) == reports[1:]
+    assert np.array_equal(resumed.weights, whole.weights)
+
+    searcher = CompiledSearcher(techniques=0)
+    searcher.set_network(whole.quantised())
+    errors = [
+        searcher.evaluate(board) - SCORE_SCALE * plain_network_output(*whole.layers(), board)
+        for board, _ in replay(shard.batches[0])
+    ]
+    assert np.abs(errors).mean() < 12
+
+
+def test_train_makes_a_network_that_plays(folder, tmp_path):
+    out, plot = tmp_path / "mine.nnue", tmp_path / "loss.svg"
+    words = ["train", folder, "--out", out, "--width", 64, "--buckets", 1, "--plot", plot]
+    run_keelback(*words)
+    assert "held-out games" in plot.read_text()
+    assert "already exists" in run_keelback(*words, status=1).stderr
+    hanging_queen = chess.Board("rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3")
+    assert Engine(eval_file=out).search(hanging_queen, Limits(depth=4)).move.uci() == "f3h4"
+
+
+def test_tune_writes_tables_in_which_the_pieces_rank_as_usual(folder, tmp_path):
+    run_keelback("tune", folder, "--out", tmp_path / "tables.py", "--epochs", 4)
+    tables = runpy.run_path(str(tmp_path / "tables.py"))
+    pawn, knight, bishop, rook, queen, _ = map(sum, tables["PIECE_VALUES"])
+    assert 0 < pawn < min(knight, bishop) <= max(knight, bishop) < rook < queen
+    assert np.shape(tables["MIDDLEGAME"]) == np.shape(tables["ENDGAME"]) == (6, 64)
