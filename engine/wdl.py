@@ -32,12 +32,12 @@ class WinModel:
 
     def __init__(self, board: chess.Board) -> None:
         total = material(board, chess.WHITE) + material(board, chess.BLACK)
-        fullness = min(total / FULL_MATERIAL, 1)
-        self._midpoint = _blend(MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness)
+        self.fullness = fullness = min(total / FULL_MATERIAL, 1)
+        self.midpoint = _blend(MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness)
         self._spread = _blend(SPREAD_WITH_NO_MATERIAL, SPREAD_WITH_FULL_MATERIAL, fullness)
 
     def centipawns(self, score: int) -> int:
-        return round(100 * score / self._midpoint)
+        return round(100 * score / self.midpoint)
 
     def wdl(self, score: int) -> tuple[int, int, int]:
         """Wins, draws and losses, which add up to `GAMES`."""
@@ -46,7 +46,7 @@ class WinModel:
 
     def _wins(self, score: int) -> int:
         # The logistic function, spelt with tanh, which cannot overflow.
-        return round(GAMES * (1 + math.tanh((score - self._midpoint) / self._spread / 2)) / 2)
+        return round(GAMES * (1 + math.tanh((score - self.midpoint) / self._spread / 2)) / 2)
 
 
 def _blend(empty: float, full: float, fullness: float) -> float:

@@ -17,7 +17,7 @@ from keelback import Engine, KeelbackError, Limits
 from keelback.engine.bridge import decode_move
 from keelback.engine.compiled import CompiledSearcher
 from keelback.engine.core.architecture import SCORE_SCALE
-from keelback.training import dataset
+from keelback.training import dataset, fit_wdl
 from keelback.training.checkpoint import restore_checkpoint, save_checkpoint
 from keelback.training.dataset import Dataset
 from keelback.training.game import NO_LABEL
@@ -254,3 +254,12 @@ def test_tune_writes_tables_in_which_the_pieces_rank_as_usual(folder, tmp_path):
     pawn, knight, bishop, rook, queen, _ = map(sum, tables["PIECE_VALUES"])
     assert 0 < pawn < min(knight, bishop) <= max(knight, bishop) < rook < queen
     assert np.shape(tables["MIDDLEGAME"]) == np.shape(tables["ENDGAME"]) == (6, 64)
+
+
+def test_the_win_model_is_recovered_from_games_that_follow_it():
+    rng = np.random.default_rng(1)
+    score, fullness = rng.uniform(-700, 700, 40_000), rng.random(40_000)
+    luck = rng.logistic(0, 50 + 60 * fullness)
+    result = np.sign(score + luck) * (np.abs(score + luck) > 300 - 50 * fullness)
+    fitted = fit_wdl.fit(np.column_stack([score, fullness, result]))
+    assert fitted == pytest.approx([300, 250, 50, 110], abs=8)

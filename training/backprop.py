@@ -17,7 +17,7 @@ from .samples import Sample, sigmoid
 
 TILE = 2 * LANES_32  # neurons
 HALF = LANES_32
-CHUNK = 512  # samples
+CHUNK = 128  # samples
 PREFETCH_DISTANCE = 8
 NEARLY_VERTICAL = 1e20
 

@@ -14,7 +14,7 @@ from .network_model import NetworkModel
 from .shards import shard_paths
 from .trainer import Report
 
-EPOCHS, RATE = 6, 0.003
+EPOCHS, RATE = 4, 0.008
 WIDTH, BUCKETS = 512, 8
 RESUMED_SETTINGS = ("width", "buckets", "epochs", "rate", "result_weight", "seed")
 
