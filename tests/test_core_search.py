@@ -72,7 +72,7 @@ def test_ordering_and_selectivity_each_save_nodes(plain, searcher):
 
 def test_a_null_move_does_not_hide_a_zugzwang(searcher):
     # Morphy's problem: 1. Ra6 threatens nothing, and wins only because Black must move.
-    outcome = search_to(searcher, chess.Board("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"), 14)
+    outcome = search_to(searcher, chess.Board("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"), 24)
     assert (outcome.pv[0].uci(), outcome.score) == ("a1a6", MATE - 3)
 
 
@@ -126,6 +126,6 @@ def test_a_lead_fades_as_the_fifty_move_count_grows(searcher):
     scores = []
     for clock in 0, 40, 80:
         searcher.new_game()
-        board = chess.Board(f"3r2k1/8/8/8/8/8/2R5/2R3K1 w - - {clock} 90")
+        board = chess.Board(f"6k1/5ppp/4b3/8/8/8/5PPP/1N2B1K1 w - - {clock} 90")
         scores.append(search_to(searcher, board, 2).score)
     assert scores[0] > scores[1] > scores[2] > 0

@@ -14,11 +14,22 @@ from .params import (
     HISTORY_BONUS_PER_PLY,
     HISTORY_LIMIT,
     HISTORY_MAX_BONUS,
+    HISTORY_SURPRISE_MARGIN,
 )
 from .position import Position, is_tactical
 from .records import I16, Array
 from .scores import NO_SCORE
-from .state import CORRECTION_SLOTS, NO_PLACEMENT, PLACEMENTS, Frame, Picker, Thread, earlier, uses
+from .state import (
+    CORRECTION_SLOTS,
+    MAX_TRIED,
+    NO_PLACEMENT,
+    PLACEMENTS,
+    Frame,
+    Picker,
+    Thread,
+    earlier,
+    uses,
+)
 
 SQUARES_MASK = 64 * 64 - 1
 
@@ -95,9 +106,18 @@ def reward(thread: Thread, frame: Frame, move: int, bonus: int) -> None:
 
 
 @kernel
-def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, move: int, depth: int) -> None:
-    """Reward the move that cut off, and punish those that were tried before it."""
-    bonus, is_quiet = bonus_for(depth), not is_tactical(frame.position, move)
+def note_failure(picker: Picker) -> None:
+    if picker.tried_count < MAX_TRIED:
+        picker.tried[picker.tried_count] = picker.move
+        picker.tried_count += 1
+
+
+@kernel
+def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, by: int) -> None:
+    """Reward the move that has just beaten beta, and punish those that were tried before it."""
+    move, bonus = picker.move, bonus_for(depth + 1 if by > HISTORY_SURPRISE_MARGIN else depth)
+    is_quiet = not is_tactical(frame.position, move)
+    frame.cutoffs += 1
     reward(thread, frame, move, bonus)
     if is_quiet:
         frame.killer = move

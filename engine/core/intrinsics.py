@@ -8,9 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .pointers import ADDRESS, BYTE, INT64
+from .pointers import ADDRESS, BYTE, INT32, INT64
 
-INT32, BIT = ir.IntType(32), ir.IntType(1)
+BIT = ir.IntType(1)
 
 
 def _on_integers(emit: Callable[..., Any], arity: int = 1) -> Callable[..., int]:

@@ -49,6 +49,9 @@ VICTIM_WEIGHT = 16
 GOOD_CAPTURE_DIVISOR = 64  # a capture may lose its rank over this, and still be tried early
 SAFE_CHECK_BONUS = 8000
 
+# Beyond this the game is decided, and the search is looking for mate
+DECIDED_SCORE = 2500
+
 # Reverse futility pruning
 RFP_MAX_DEPTH = 9
 RFP_MARGIN_PER_PLY = 65
@@ -57,7 +60,6 @@ RFP_MIN_MARGIN = 20
 # Razoring
 RAZOR_MAX_DEPTH = 4
 RAZOR_MARGIN_PER_PLY = 280
-RAZOR_MAX_ALPHA = 2000
 
 # Null move
 NULL_MIN_DEPTH = 3
@@ -67,7 +69,8 @@ NULL_LEAD_PER_PLY = 190
 NULL_MAX_LEAD_PLIES = 4
 NULL_MARGIN = 140  # the static score must be this far above beta at depth zero ...
 NULL_MARGIN_PER_PLY = 18  # ... and this much less for each ply
-NULL_VERIFY_DEPTH = 14
+NULL_VERIFY_DEPTH = 12
+NULL_VERIFY_PERCENT = 75
 
 # ProbCut
 PROBCUT_MIN_DEPTH = 5

@@ -30,7 +30,7 @@ from numba.extending import NativeValue, models, register_model, typeof_impl, un
 
 from .records import CACHE_LINE, Array, Field, Record, dtype_of, is_record
 
-BYTE, INT64 = ir.IntType(8), ir.IntType(64)
+BYTE, INT32, INT64 = map(ir.IntType, (8, 32, 64))
 ADDRESS = BYTE.as_pointer()
 
 

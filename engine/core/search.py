@@ -11,6 +11,7 @@ from .history import (
     learn_from_cutoff,
     learn_from_eval_swing,
     learn_from_fail_low,
+    note_failure,
 )
 from .jit import kernel, large_kernel
 from .movepick import pick_next, start_picking
@@ -29,9 +30,9 @@ from .node import (
     score_without_moves,
     table_decides,
 )
-from .position import has_pieces, is_tactical, survey
+from .position import is_tactical, survey
 from .quiescence import quiesce
-from .scores import DRAW, INFINITE, MATE, MATE_BOUND, MAX_PLY, NO_SCORE
+from .scores import DRAW, INFINITE, MATE, MAX_PLY, NO_SCORE
 from .see import gains_at_least
 from .selectivity import (
     base_reduction,
@@ -48,16 +49,18 @@ from .selectivity import (
     late_move_reduction,
     may_be_singular,
     may_pass,
+    may_skip_moves,
+    may_skip_node,
+    plies_to_verify,
     probcut_threshold,
     singular_extension,
 )
-from .state import MAX_TRIED, Frame, Thread, child_of, uses
+from .state import Frame, Thread, child_of, uses
 from .tt import EXACT, LOWER_BOUND, UPPER_BOUND, Entry, find_entry, settles
 
 # What a node is expected to be. A PV node may have an exact score; the others only test a bound,
 # which a cut node should pass with its first move and an all node should fail with every move.
-# Negating a type gives that of its first child.
-PV_NODE, CUT_NODE, ALL_NODE = 0, 1, -1
+PV_NODE, CUT_NODE, ALL_NODE = range(3)
 
 
 @large_kernel
@@ -70,6 +73,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
     """
     position, is_root = frame.position, frame.ply == 0
     is_pv, is_cut_node = node_type == PV_NODE, node_type == CUT_NODE
+    child_type = ALL_NODE if is_cut_node else CUT_NODE  # in a window of zero width
 
     # 1. The horizon. Score the position once its captures have been played out.
     if depth <= 0 or frame.ply >= MAX_PLY:
@@ -105,9 +109,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             learn_from_eval_swing(thread, frame)
             depth = depth_in_hindsight(frame, depth)
 
-        # A static score says nothing in check, or about mates.
-        may_prune = not (is_pv or position.checkers or is_mate(beta))
-        may_prune = may_prune and uses(thread, params.NODE_PRUNING)
+        may_prune = not is_pv and may_skip_node(thread, frame, beta)
 
         # 6. Reverse futility and razoring. Far from the window, a short search changes nothing.
         if may_prune and is_far_above_beta(frame, depth, beta):
@@ -118,15 +120,15 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 return score
 
         # 7. Null move. If even passing keeps us above beta, then a real move surely would.
-        if may_prune and is_cut_node and may_pass(thread, frame, depth, beta):
+        if may_prune and is_cut_node and may_pass(frame, depth, beta):
             shallow = depth_after_passing(frame, depth, beta)
             child = descend_by_passing(thread, frame)
             score = -search(thread, child, shallow, -beta, -alpha, ALL_NODE)
-            if score >= beta and depth >= params.NULL_VERIFY_DEPTH and not thread.null_move_min_ply:
-                # Not in zugzwang, though. Where much hangs on it, confirm without passing.
-                thread.null_move_min_ply = frame.ply + 1 + max(shallow, 0) * 3 // 4
+            if score >= beta and depth >= params.NULL_VERIFY_DEPTH and not thread.verifying_until:
+                # Not in zugzwang, though. Where much hangs on it, confirm with real moves.
+                thread.verifying_until = frame.ply + plies_to_verify(shallow)
                 score = min(score, search(thread, frame, shallow, alpha, beta, ALL_NODE))
-                thread.null_move_min_ply = 0
+                thread.verifying_until = 0
             if score >= beta:
                 return beta if is_mate(score) else score  # a mate after a pass proves nothing
 
@@ -146,7 +148,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 child = descend(thread, frame, move)
                 score = -quiesce(thread, child, -threshold, 1 - threshold, False)
                 if score >= threshold:
-                    score = -search(thread, child, shallow, -threshold, 1 - threshold, -node_type)
+                    score = -search(thread, child, shallow, -threshold, 1 - threshold, child_type)
                 if thread.stopped:
                     return DRAW
                 if score >= threshold:
@@ -179,7 +181,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         if may_be_singular(thread, frame, move, depth):
             bar = frame.table_score - params.SINGULAR_MARGIN_PER_PLY * depth
             frame.excluded = move
-            rival = search(thread, frame, new_depth >> 1, bar - 1, bar, node_type or ALL_NODE)
+            off_pv = ALL_NODE if is_pv else node_type
+            rival = search(thread, frame, new_depth >> 1, bar - 1, bar, off_pv)
             frame.excluded = NO_MOVE
             if rival >= max(bar, beta) and not is_pv and not is_mate(rival):
                 return rival  # multi-cut: two moves beat beta, and one of them will hold
@@ -202,11 +205,9 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             if score > alpha and shallow < new_depth:
                 new_depth = depth_of_second_look(new_depth, score, best_score)
             if score > alpha and shallow < new_depth:
-                score = -search(
-                    thread, child, new_depth, -alpha - 1, -alpha, -node_type or CUT_NODE
-                )
+                score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
         elif moves_tried > 0 or not is_pv:
-            score = -search(thread, child, new_depth, -alpha - 1, -alpha, -node_type or CUT_NODE)
+            score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
         if is_pv and score > alpha:
             score = -search(thread, child, new_depth, -beta, -alpha, PV_NODE)
 
@@ -225,13 +226,10 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             if is_root:
                 thread.root_score = score
             if score >= beta:
-                frame.cutoffs += 1
-                is_surprise = score > beta + params.HISTORY_SURPRISE_MARGIN
-                learn_from_cutoff(thread, frame, picker, move, depth + is_surprise)
+                learn_from_cutoff(thread, frame, picker, depth, score - beta)
                 break
-        elif picker.tried_count < MAX_TRIED:
-            picker.tried[picker.tried_count] = move
-            picker.tried_count += 1
+        else:
+            note_failure(picker)
 
     # 15. Keep what was learnt, unless it holds only with a move left out.
     if frame.excluded != NO_MOVE:
@@ -249,16 +247,6 @@ def is_root_move(thread: Thread, move: int) -> bool:
     while index < thread.root_count and thread.root_moves[index] != move:
         index += 1
     return index < thread.root_count
-
-
-@kernel
-def may_skip_moves(thread: Thread, frame: Frame, best_score: int) -> bool:
-    return (
-        frame.ply > 0
-        and best_score > -MATE_BOUND
-        and has_pieces(frame.position, frame.position.side)  # in a pawn ending, every move counts
-        and uses(thread, params.MOVE_PRUNING)
-    )
 
 
 @kernel

@@ -16,7 +16,7 @@ from .node import is_mate
 from .pointers import table
 from .position import has_pieces, is_tactical
 from .records import Array
-from .scores import NO_SCORE
+from .scores import MATE_BOUND, NO_SCORE
 from .see import gains_at_least
 from .state import Frame, Picker, Thread, child_of, earlier, uses
 from .tt import LOWER_BOUND, NO_BOUND
@@ -54,6 +54,17 @@ def depth_in_hindsight(frame: Frame, depth: int) -> int:
 
 
 @kernel
+def may_skip_node(thread: Thread, frame: Frame, beta: int) -> bool:
+    """A static score says nothing in check, nor about how quickly a decided game will end."""
+    return (
+        not frame.position.checkers
+        and abs(beta) < params.DECIDED_SCORE
+        and frame.ply >= thread.verifying_until
+        and uses(thread, params.NODE_PRUNING)
+    )
+
+
+@kernel
 def is_far_above_beta(frame: Frame, depth: int, beta: int) -> bool:
     """Reverse futility: may this node fail high unsearched?"""
     # A static score says little about deep lines.
@@ -71,19 +82,17 @@ def is_far_below_alpha(frame: Frame, depth: int, alpha: int) -> bool:
     return (
         depth <= params.RAZOR_MAX_DEPTH
         and frame.estimate + params.RAZOR_MARGIN_PER_PLY * depth < alpha
-        and alpha < params.RAZOR_MAX_ALPHA  # a side that is winning anyway is looking for mate
     )
 
 
 @kernel
-def may_pass(thread: Thread, frame: Frame, depth: int, beta: int) -> bool:
+def may_pass(frame: Frame, depth: int, beta: int) -> bool:
     """Null move: is it worth asking whether we stay above beta even without moving?"""
     return (
         depth >= params.NULL_MIN_DEPTH
         and frame.estimate >= beta
         and frame.static_eval >= beta + params.NULL_MARGIN - params.NULL_MARGIN_PER_PLY * depth
         and earlier(frame, 1).move != NO_MOVE
-        and frame.ply >= thread.null_move_min_ply
         # With pawns alone, zugzwang is common: a pass may be better than any real move.
         and has_pieces(frame.position, frame.position.side)
     )
@@ -97,13 +106,19 @@ def depth_after_passing(frame: Frame, depth: int, beta: int) -> int:
 
 
 @kernel
+def plies_to_verify(depth: int) -> int:
+    """For most of a search that verifies a pass, nobody may pass or stand on a static score."""
+    return 1 + max(depth, 0) * params.NULL_VERIFY_PERCENT // 100
+
+
+@kernel
 def probcut_threshold(frame: Frame, depth: int, beta: int) -> int:
     """ProbCut: the score at which a shallow search stands in for a full one, or NO_SCORE."""
     threshold = beta + params.PROBCUT_MARGIN
     if frame.improving:
         threshold -= params.PROBCUT_IMPROVING_DISCOUNT
     is_known_to_fail = frame.table_bound != NO_BOUND and frame.table_score < threshold
-    if depth < params.PROBCUT_MIN_DEPTH or is_known_to_fail or is_mate(threshold):
+    if depth < params.PROBCUT_MIN_DEPTH or is_known_to_fail:
         return NO_SCORE
     return threshold
 
@@ -119,6 +134,16 @@ def lacks_a_first_move(frame: Frame, depth: int) -> bool:
 
 
 # For each move
+
+
+@kernel
+def may_skip_moves(thread: Thread, frame: Frame, best_score: int) -> bool:
+    return (
+        frame.ply > 0
+        and best_score > -MATE_BOUND
+        and has_pieces(frame.position, frame.position.side)  # in a pawn ending, every move counts
+        and uses(thread, params.MOVE_PRUNING)
+    )
 
 
 @kernel

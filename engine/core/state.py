@@ -48,7 +48,6 @@ class Frame(Record):
     placement: U16  # of that move
     move_is_quiet: bool
     reduction: I32  # plies taken off that move's search
-    moves_tried: I32
     killer: U16  # the last quiet move to cut off at this ply
     excluded: U16  # the move left out while testing whether it is singular
     cutoffs: I32  # at this ply, since the grandparent began
@@ -98,7 +97,7 @@ class Thread(Record):
     stopped: bool
     seldepth: I64
     root_depth: I64
-    null_move_min_ply: I64  # no passes before this ply, while one is being verified
+    verifying_until: I64  # while a pass is being verified, the ply before which no node is skipped
 
     root_count: I64
     root_moves: Array[U16] = array(MAX_MOVES)

@@ -14,11 +14,10 @@ from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
 
-from .pointers import INT64
+from .pointers import INT32, INT64
 
 VECTOR_BITS = 512
 LANES_16, LANES_32 = VECTOR_BITS // 16, VECTOR_BITS // 32
-INT32 = ir.IntType(32)
 
 
 class Vector(types.Type):
