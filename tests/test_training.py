@@ -19,7 +19,7 @@ from keelback.engine.compiled import CompiledSearcher
 from keelback.engine.core.architecture import SCORE_SCALE
 from keelback.training import dataset, fit_wdl
 from keelback.training.checkpoint import restore_checkpoint, save_checkpoint
-from keelback.training.dataset import Dataset
+from keelback.training.dataset import Dataset, Window
 from keelback.training.game import NO_LABEL
 from keelback.training.network_model import NetworkModel
 from keelback.training.shards import read_shard
@@ -68,7 +68,7 @@ def contents(path):
 
 
 def test_samples_are_the_labelled_positions_of_legal_games(shard, data):
-    labelled, samples = list(replay(shard.batches[0])), data.read(shard.batches[:1])
+    labelled, samples = list(replay(shard.batches[0])), data.read(Window(shard.batches[:1]))
     assert len(labelled) == len(samples) == shard.batches[0].positions
     for (board, label), sample in zip(labelled, samples, strict=True):
         assert not board.is_check()
@@ -77,7 +77,7 @@ def test_samples_are_the_labelled_positions_of_legal_games(shard, data):
 
 
 def test_held_out_games_are_never_learnt_from(shard, data):
-    learnt = [batch.number for window in data.plan(1, seed=1) for batch in window]
+    learnt = [batch.number for window in data.plan(1, seed=1) for batch in window.batches]
     held_out = [batch for batch in shard.batches if batch.number not in learnt]
     assert len(learnt) == len(set(learnt))
     assert sum(batch.positions for batch in held_out) == len(data.held_out) > 0
@@ -87,8 +87,11 @@ def test_more_data_makes_more_windows_and_not_larger_ones(shard, monkeypatch):
     monkeypatch.setattr(dataset, "WINDOW_POSITIONS", 6000)
     largest_batch = max(batch.positions for batch in shard.batches)
     for positions in 6000, 60_000:
-        windows = Dataset([shard], positions, 0).plan(1, seed=1)
-        assert max(sum(b.positions for b in window) for window in windows) <= 6000 + largest_batch
+        data = Dataset([shard], positions, 0)
+        windows = [data.read(window) for window in data.plan(1, seed=1)]
+        assert max(map(len, windows)) <= 6000 + largest_batch
+        whole = data.read(Window([b for b in shard.batches if b in data._batches]))
+        assert sorted(np.concatenate(windows)["squares"]) == sorted(whole["squares"])
 
 
 def test_a_killed_run_resumes_to_the_same_games(folder, tmp_path):
@@ -169,14 +172,14 @@ def test_a_damaged_shard_is_refused(folder, tmp_path, place, cause):
 def test_a_shard_of_format_1_still_reads():
     shard = read_shard(FORMAT_1_SHARD)
     assert sum(1 for batch in shard.batches for _ in replay(batch)) == shard.positions > 0
-    assert len(Dataset([shard], None, 0).read(shard.batches)) == shard.positions
+    assert len(Dataset([shard], None, 0).read(Window(shard.batches))) == shard.positions
 
 
 def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
     model = NetworkModel(64, 4, seed=1)
     model.tiles["hidden"] *= 4  # so that some neurons are clipped at each end
     boards = [board for board, _ in replay(shard.batches[0])][:600:12]
-    samples, order = data.read(shard.batches[:1]), np.arange(0, 600, 12, dtype=np.int32)
+    samples, order = data.read(Window(shard.batches[:1])), np.arange(0, 600, 12, dtype=np.int32)
 
     def plain_loss():
         outputs = np.array([plain_network_output(*model.layers(), board) for board in boards])

@@ -1,7 +1,9 @@
 """Streaming shards through a window of fixed size, so that more data needs no more memory."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import chess
 import numpy as np
@@ -13,8 +15,21 @@ from .samples import Replay, Sample, decode
 from .shards import Shard, StoredBatch
 
 WINDOW_POSITIONS = 4_000_000  # shuffled together; 48 bytes each
+MAX_STRIDE = 9  # each slice costs one more replay of the games
 HELD_OUT_ONE_BATCH_IN = 20
 MAX_HELD_OUT_BATCHES = 20
+
+
+@dataclass(frozen=True)
+class Window:
+    """Every `stride`th position of some batches, from the `first`."""
+
+    batches: Sequence[StoredBatch]
+    first: int = 0
+    stride: int = 1
+
+    def counts(self) -> list[int]:
+        return [len(range(self.first, batch.positions, self.stride)) for batch in self.batches]
 
 
 class Dataset:
@@ -37,7 +52,7 @@ class Dataset:
         if len(batches) < 2:
             raise KeelbackError("there are too few games to hold any out: generate more")
         held_out = slice(0, HELD_OUT_ONE_BATCH_IN * MAX_HELD_OUT_BATCHES, HELD_OUT_ONE_BATCH_IN)
-        self.held_out = self.read(batches[held_out])
+        self.held_out = self.read(Window(batches[held_out]))
         del batches[held_out]
         self._batches, self.positions = [], 0
         for batch in batches:
@@ -46,24 +61,28 @@ class Dataset:
                 self.positions += batch.positions
         self.games = sum(batch.games for batch in self._batches)
 
-    def plan(self, epochs: int, seed: int) -> Iterator[list[StoredBatch]]:
-        """The batches of each window: every epoch has them all, in a new order."""
-        windows = -(-self.positions // WINDOW_POSITIONS)
-        for epoch in range(epochs):
-            order = np.random.default_rng([seed, epoch]).permutation(len(self._batches))
-            for part in np.array_split(order, min(windows, len(order))):
-                yield [self._batches[index] for index in part]
+    def plan(self, epochs: int, seed: int) -> Iterator[Window]:
+        """Every epoch has each position once, in a new order.
 
-    def read(self, batches: Sequence[StoredBatch]) -> np.ndarray:
-        samples = aligned_zeros((sum(batch.positions for batch in batches),), Sample.dtype)
+        A game's positions are much alike. A window with all of them would hold few games, and the
+        network would learn those games by heart, so it gets only a slice of each.
+        """
+        windows = math.ceil(self.positions / WINDOW_POSITIONS)
+        stride = min(windows, MAX_STRIDE)
+        for epoch, first in itertools.product(range(epochs), range(stride)):
+            order = np.random.default_rng([seed, epoch, first]).permutation(len(self._batches))
+            for part in np.array_split(order, min(math.ceil(windows / stride), len(order))):
+                yield Window([self._batches[index] for index in part], first, stride)
+
+    def read(self, window: Window) -> np.ndarray:
+        self._replay.first, self._replay.stride = window.first, window.stride
+        counts = window.counts()
+        samples = aligned_zeros((sum(counts),), Sample.dtype)
         start = 0
-        for batch in batches:
+        for batch, count in zip(window.batches, counts, strict=True):
             words = batch.read_words()
             self._replay.scale = self._scales[batch.path]
-            count = decode(self._replay, words, len(words), samples[start:], batch.positions)
-            if count != batch.positions:
-                raise KeelbackError(
-                    f"{batch.path} is damaged: batch {batch.number} cannot be played"
-                )
+            if decode(self._replay, words, len(words), samples[start:], count) != count:
+                raise KeelbackError(f"{batch.path} is damaged: batch {batch.number} is illegal")
             start += count
         return samples

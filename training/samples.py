@@ -30,11 +30,22 @@ class Replay(Record):
     after: Position
     scale: F32  # of the labels
     result_weight: F32  # the share of a target that is the game's result and not the label
+    first: I64  # the labels wanted are range(first, ..., stride)
+    stride: I64
 
 
 @kernel
 def sigmoid(value: float) -> float:
     return 1 / (1 + math.exp(-value))
+
+
+@kernel
+def target_of(replay: Replay, side: int, label: int, result: int) -> float:
+    expected = sigmoid(label / replay.scale)
+    if result == NO_RESULT:
+        return expected
+    outcome = result / WHITE_WON if side == WHITE else 1 - result / WHITE_WON
+    return expected + replay.result_weight * (outcome - expected)
 
 
 @kernel
@@ -56,25 +67,30 @@ def decode(
 ) -> int:
     """Replay whole games into `samples`. Returns how many there are, or DAMAGED."""
     position, after, start, count = replay.position, replay.after, 0, 0
+    labels_to_skip = replay.first
     while start + HEADER_WORDS <= length:
-        end, result = start + HEADER_WORDS + 2 * words[start], words[start + 1] / WHITE_WON
+        end, result = start + HEADER_WORDS + 2 * words[start], words[start + 1]
         if not start < end <= length:
             return DAMAGED
-        result_weight = 0.0 if words[start + 1] == NO_RESULT else replay.result_weight
         copy_record(position, replay.initial)
         survey(position)
         for entry in range(start + HEADER_WORDS, end, 2):
             move, label = words[entry] & ASIDE - 1, words[entry + 1]
-            if not is_legal(position, move) or (label != NO_LABEL and count == room):
+            is_played, is_wanted = (
+                not words[entry] & ASIDE,
+                label != NO_LABEL and not labels_to_skip,
+            )
+            if label != NO_LABEL:
+                labels_to_skip = replay.stride - 1 if is_wanted else labels_to_skip - 1
+            if not (is_played or is_wanted):
+                continue
+            if not is_legal(position, move) or (is_wanted and count == room):
                 return DAMAGED
             make_move(position, move, after)
-            if label != NO_LABEL:
-                expected = sigmoid(label / replay.scale)
-                outcome = result if after.side == WHITE else 1 - result
-                target = expected + result_weight * (outcome - expected)
-                write_sample(samples[count], after, target)
+            if is_wanted:
+                write_sample(samples[count], after, target_of(replay, after.side, label, result))
                 count += 1
-            if not words[entry] & ASIDE:
+            if is_played:
                 copy_record(position, after)
                 survey(position)
         start = end

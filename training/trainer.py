@@ -68,8 +68,8 @@ class Trainer:
         """Train on each window that is left. `on_step` is told the positions done so far."""
         windows = self._data.plan(self._epochs, self._seed)
         with ThreadPoolExecutor(len(self._workspaces)) as pool:
-            for batches in itertools.islice(windows, len(self.reports), None):
-                done, loss = self._learn(pool, self._data.read(batches), on_step)
+            for window in itertools.islice(windows, len(self.reports), None):
+                done, loss = self._learn(pool, self._data.read(window), on_step)
                 held_out = self._data.held_out
                 everything = np.arange(len(held_out), dtype=np.int32)
                 held_out_loss = self._loss(pool, held_out, everything, learn=False) / len(held_out)
