@@ -16,7 +16,7 @@ from .arguments import positive_int
 from .peer import Peer
 
 POSITIONS = Path(__file__).with_name("speed_positions.epd")
-DEPTH = 13
+DEPTH = 16
 HASH_MB = 16
 
 

@@ -19,7 +19,7 @@ from .errors import KeelbackError
 from .outputs import write_atomically
 
 SHIPPED_NETWORK = Path(__file__).with_name("keelback.nnue")
-DEFAULT_EVALUATION = "pst"
+DEFAULT_EVALUATION = "nnue"
 
 MAGIC = b"KEELNNUE"
 VERSION = 1
