@@ -8,10 +8,10 @@ start from the initial position.
 from ..engine.core.bitboards import WHITE
 from ..engine.core.intrinsics import copy_record, scale_to_range, shift_right, wrapping_multiply
 from ..engine.core.jit import kernel, large_kernel
-from ..engine.core.movegen import generate_all
+from ..engine.core.movegen import generate_quiet, generate_tactical
 from ..engine.core.moves import MAX_MOVES
 from ..engine.core.play import make_move
-from ..engine.core.position import Position, is_dead
+from ..engine.core.position import Position, is_dead, survey
 from ..engine.core.records import I16, I64, U16, Array, Record, array
 
 HEADER_WORDS = 2
@@ -75,6 +75,14 @@ def label_last_entry(game: Game, label: int) -> None:
     game.labels += 1
 
 
+@kernel
+def list_legal_moves(game: Game) -> None:
+    # Random moves are drawn by their place in this list, so its order is part of what a seed means.
+    survey(game.position)
+    tactical = generate_tactical(game.position, game.legal, 0)
+    game.legal_count = generate_quiet(game.position, game.legal, tactical)
+
+
 @large_kernel
 def play(game: Game, move: int, label: int) -> None:
     write_entry(game, move, label)
@@ -82,7 +90,7 @@ def play(game: Game, move: int, label: int) -> None:
     copy_record(game.position, game.after)
     game.ply += 1
     game.keys[game.ply] = game.position.key
-    game.legal_count = generate_all(game.position, game.legal)
+    list_legal_moves(game)
 
 
 @large_kernel
@@ -91,7 +99,7 @@ def start_game(game: Game) -> None:
     game.legal_count = 0
     while not game.legal_count:
         copy_record(game.position, game.initial)
-        game.legal_count = generate_all(game.position, game.legal)
+        list_legal_moves(game)
         game.words[0], game.words[1], game.length = 0, NO_RESULT, HEADER_WORDS
         game.ply = game.labels = game.lead = 0
         game.keys[0] = game.position.key

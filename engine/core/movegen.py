@@ -169,9 +169,8 @@ def add_pawn_captures(
     return add_pawn_moves(position, moves, count, targets & ~BACK_RANKS, step, NORMAL)
 
 
-@large_kernel
-def generate_tactical(position: Position, moves: Array[U16], count: int) -> int:
-    """Captures, and promotions to a queen."""
+@kernel
+def add_tactical_pawn_moves(position: Position, moves: Array[U16], count: int) -> int:
     us = position.side
     theirs, allowed = position.by_colour[us ^ 1], check_mask(position)
     fronts, ahead = forward(pieces(position, PAWN, us), us), 8 if us == WHITE else -8
@@ -186,12 +185,11 @@ def generate_tactical(position: Position, moves: Array[U16], count: int) -> int:
             moves[count] = new_move(lowest(takers), position.en_passant, EN_PASSANT)
             count += 1
             takers = without_lowest(takers)
-    return add_piece_moves(position, moves, count, theirs)
+    return count
 
 
-@large_kernel
-def generate_quiet(position: Position, moves: Array[U16], count: int) -> int:
-    """Every legal move that is not tactical."""
+@kernel
+def add_quiet_pawn_moves(position: Position, moves: Array[U16], count: int) -> int:
     us, empty, allowed = position.side, ~occupied(position), check_mask(position)
     single, ahead = forward(pieces(position, PAWN, us), us) & empty, 8 if us == WHITE else -8
     double = forward(single & (RANK_3 if us == WHITE else RANK_6), us) & empty
@@ -200,21 +198,43 @@ def generate_quiet(position: Position, moves: Array[U16], count: int) -> int:
     count = add_pawn_moves(position, moves, count, double & allowed, 2 * ahead, NORMAL)
     if single & BACK_RANKS:
         count = add_promotions(position, moves, count, single & allowed & BACK_RANKS, ahead, ROOK)
+    return count
+
+
+@kernel
+def add_castling(position: Position, moves: Array[U16], count: int) -> int:
+    us = position.side
     king, rooks = king_square(position, us), position.castling & position.by_colour[us]
     while rooks:
         rook = lowest(rooks)
-        if not BETWEEN[king][rook] & ~empty and can_castle(position, king, rook):
+        if not BETWEEN[king][rook] & occupied(position) and can_castle(position, king, rook):
             moves[count] = new_move(king, rook, CASTLING)
             count += 1
         rooks = without_lowest(rooks)
-    return add_piece_moves(position, moves, count, empty)
+    return count
+
+
+@large_kernel
+def generate_tactical(position: Position, moves: Array[U16], count: int) -> int:
+    """Captures, and promotions to a queen."""
+    count = add_tactical_pawn_moves(position, moves, count)
+    return add_piece_moves(position, moves, count, position.by_colour[position.side ^ 1])
+
+
+@large_kernel
+def generate_quiet(position: Position, moves: Array[U16], count: int) -> int:
+    """Every legal move that is not tactical."""
+    count = add_castling(position, moves, add_quiet_pawn_moves(position, moves, count))
+    return add_piece_moves(position, moves, count, ~occupied(position))
 
 
 @kernel
 def generate_all(position: Position, moves: Array[U16]) -> int:
     """Survey the position, fill `moves` with its legal moves, and return how many there are."""
     survey(position)
-    return generate_quiet(position, moves, generate_tactical(position, moves, 0))
+    count = add_quiet_pawn_moves(position, moves, add_tactical_pawn_moves(position, moves, 0))
+    count = add_castling(position, moves, count)
+    return add_piece_moves(position, moves, count, ~position.by_colour[position.side])
 
 
 @kernel
