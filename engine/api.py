@@ -28,7 +28,7 @@ _log = logging.getLogger("keelback")
 class Engine:
     """Searches one position at a time, and remembers what it learnt until `new_game`.
 
-    The first `Engine` on a machine compiles the search, which takes about a minute. Later ones
+    The first `Engine` on a machine compiles the search, which takes some seconds. Later ones
     load it from a cache. The arguments mean what the UCI options of the same names do.
     """
 

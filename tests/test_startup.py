@@ -1,6 +1,6 @@
 """Starting with a cache that is empty, damaged or cannot be written.
 
-Compiling the real core takes a minute. So most of these run a copy of the package whose compiled
+Compiling the real core is slow. So most of these run a copy of the package whose compiled
 search is one small kernel, with a compile that the test can hold up for as long as it likes.
 """
 
