@@ -3,6 +3,8 @@
 Each generator appends to `moves`, which already holds `count` of them, and returns the new count.
 """
 
+import numpy as np
+
 from .bitboards import (
     ALL_SQUARES,
     BETWEEN,
@@ -22,7 +24,7 @@ from .bitboards import (
     rook_attacks,
     west,
 )
-from .intrinsics import lowest, without_lowest
+from .intrinsics import lowest, popcount, without_lowest
 from .jit import kernel, large_kernel
 from .moves import (
     BISHOP,
@@ -54,6 +56,7 @@ from .position import (
     survey,
 )
 from .records import U16, Array
+from .vectors import can_list_bits, filled, list_bits, store_vector
 
 BACK_RANKS = RANK_1 | RANK_8
 
@@ -100,12 +103,22 @@ def can_castle(position: Position, king: int, rook: int) -> bool:
 
 
 @kernel
-def add_moves(moves: Array[U16], count: int, origin: int, targets: int) -> int:
+def add_series(moves: Array[U16], count: int, targets: int, first: int, stride: int) -> int:
+    """For each target, the move numbered `first + stride * target`."""
+    if can_list_bits():  # all at once: the end of a loop is a branch that is hard to predict
+        series = filled(np.uint16, first) + filled(np.uint16, stride) * list_bits(targets)
+        store_vector(moves, count, series)
+        return count + popcount(targets)
     while targets:
-        moves[count] = new_move(origin, lowest(targets), NORMAL)
+        moves[count] = first + stride * lowest(targets)
         count += 1
         targets = without_lowest(targets)
     return count
+
+
+@kernel
+def add_moves(moves: Array[U16], count: int, origin: int, targets: int) -> int:
+    return add_series(moves, count, targets, new_move(origin, 0, NORMAL), new_move(0, 1, NORMAL))
 
 
 @kernel
@@ -141,13 +154,11 @@ def add_pawn_moves(
     position: Position, moves: Array[U16], count: int, targets: int, step: int, kind: int
 ) -> int:
     """The moves that reach each target from `step` squares before it, unless a pin forbids."""
-    while targets:
-        target = lowest(targets)
-        if pin_mask(position, target - step) & bit(target):
-            moves[count] = new_move(target - step, target, kind)
-            count += 1
-        targets = without_lowest(targets)
-    return count
+    pinned = position.pinned & position.by_type[PAWN]
+    while pinned:
+        targets &= pin_mask(position, lowest(pinned)) | ~bit(lowest(pinned) + step & 63)
+        pinned = without_lowest(pinned)
+    return add_series(moves, count, targets, new_move(0, 0, kind) - step, new_move(1, 1, NORMAL))
 
 
 @large_kernel

@@ -14,8 +14,9 @@ NORMAL, CASTLING, EN_PASSANT, PROMOTION = range(4)
 QUEEN_PROMOTION = PROMOTION + QUEEN
 NO_MOVE = 0
 
-# A game can reach 218 moves. A set-up position with fifteen queens can have more.
-MAX_MOVES = 320
+# A game can reach 218 moves. A set-up position with fifteen queens can have nearer 300, and
+# the generator may write 32 slots past the last move.
+MAX_MOVES = 352
 
 
 @kernel

@@ -14,7 +14,7 @@ from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
 
-from .pointers import INT32, INT64
+from .pointers import BYTE, INT32, INT64
 
 VECTOR_BITS = 512
 LANES_16, LANES_32 = VECTOR_BITS // 16, VECTOR_BITS // 32
@@ -154,3 +154,31 @@ def largest_lane(_typer: Any, vector: Any) -> Any:
         return builder.sext(_reduce(builder, "smax", arguments[0]), INT64)
 
     return types.int64(Vector(types.int32)), generate
+
+
+@intrinsic
+def can_list_bits(_typer: Any) -> Any:
+    """Is `list_bits` a single instruction here? Elsewhere it is much slower than a loop."""
+
+    def generate(context: Any, _builder: Any, _call: Any, _arguments: Any) -> Any:
+        _triple, _processor, features = context.codegen().magic_tuple()
+        return context.get_constant(types.boolean, "+avx512vbmi2" in features)
+
+    return types.boolean(), generate
+
+
+@intrinsic
+def list_bits(_typer: Any, bits: Any) -> Any:
+    """The numbers of up to 32 set bits, lowest first, as uint16 lanes. The other lanes are junk."""
+    vector = Vector(types.uint16)
+
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        numbers = ir.VectorType(BYTE, 64)([BYTE(number) for number in range(64)])
+        mask = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), 64))
+        prototype = ir.FunctionType(numbers.type, [numbers.type, mask.type, numbers.type])
+        name = "llvm.experimental.vector.compress.v64i8"
+        compress = cgutils.get_or_insert_function(builder.module, prototype, name)
+        listed = builder.call(compress, [numbers, mask, numbers])
+        return builder.zext(_pick(builder, listed, range(LANES_16)), vector.native)
+
+    return vector(types.int64), generate
