@@ -2,19 +2,23 @@
 
     keelback match --engine keelback --engine "python tests/ablated_engine.py EXTENSIONS" ...
 
-The groups are at the top of engine/core/params.py.
+The groups are those at the top of engine/core/params.py, and CLOCK, without which the soft time
+limit never stretches or shrinks.
 """
 
 import functools
 import sys
 
 from keelback.__main__ import main
-from keelback.engine import compiled
+from keelback.engine import clock, compiled
 from keelback.engine.core import params
 
 if __name__ == "__main__":
-    groups = [word for word in sys.argv[1:] if word.isupper()]
-    techniques = params.ALL_TECHNIQUES & ~sum(getattr(params, group) for group in groups)
-    compiled.CompiledSearcher = functools.partial(compiled.CompiledSearcher, techniques)
+    groups = {word for word in sys.argv[1:] if word.isupper()}
     sys.argv = [word for word in sys.argv if word not in groups]
+    if "CLOCK" in groups:
+        clock.Clock.note_iteration = lambda *_: None
+    left_out = sum(getattr(params, group) for group in groups - {"CLOCK"})
+    techniques = params.ALL_TECHNIQUES & ~left_out
+    compiled.CompiledSearcher = functools.partial(compiled.CompiledSearcher, techniques)
     sys.exit(main())
