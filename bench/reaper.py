@@ -10,7 +10,10 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
+
+_starting = threading.Lock()  # a Dask worker's threads must not start one each
 
 
 def watch(pid: int) -> None:
@@ -33,7 +36,8 @@ def kill_family(pid: int) -> None:
 
 
 def _tell(message: str) -> None:
-    pipe = _reaper().stdin
+    with _starting:
+        pipe = _reaper().stdin
     assert pipe
     with suppress(OSError):
         pipe.write(message.encode())

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from command_line import run_keelback
+from match_support import engines_running, scripted, wait_until
 
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -"
 
@@ -21,6 +22,13 @@ def test_bench_counts_the_same_nodes_each_time_and_compares(installed):
 def test_perft_of_a_fen_agrees_with_a_peer(installed):
     done = run_keelback("perft", START, "--depth", 4, "--against", installed("stockfish"))
     assert done.stdout.count("197281 nodes") == 2
+
+
+def test_a_peer_that_hangs_is_named_and_ended_with_its_children(tmp_path):
+    hung = scripted("--fault", "hang", "--child", "--log", tmp_path)
+    done = run_keelback("perft", "--depth", 1, "--against", hung, status=1)
+    assert "did not answer 'go perft 1' in 5 s" in done.stderr
+    wait_until(lambda: not engines_running(tmp_path))
 
 
 def test_a_suite_reports_wrong_counts_and_bad_lines(tmp_path):

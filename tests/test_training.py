@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from command_line import KEELBACK, run_keelback
 from core_support import plain_network_output
+from match_support import engines_running, logged, scripted, start_keelback, wait_until
 
 from keelback import Engine, KeelbackError, Limits
 from keelback.engine.bridge import decode_move
@@ -132,7 +133,8 @@ def test_a_teacher_labels_several_moves_of_each_position(tmp_path, installed):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("pass", "exited"),
+        ("pass", "exited after 'uci'"),
+        ("input(); 1 / 0", "exited after 'uci': ZeroDivisionError"),
         ("print('uciok', flush=True); input(); input()", "no option MultiPV"),
         (
             "for line in __import__('sys').stdin: print('option name MultiPV type spin\\nuciok\\n"
@@ -146,6 +148,15 @@ def test_a_faulty_teacher_is_named(tmp_path, script, cause):
     teacher = f'"{sys.executable}" "{tmp_path / "teacher.py"}"'
     done = run_keelback("datagen", tmp_path, "--positions", 99, "--teacher", teacher, status=1)
     assert cause in done.stderr
+
+
+def test_no_teacher_outlives_a_killed_run(tmp_path):
+    hung = scripted("--fault", "hang", "--child", "--log", tmp_path)
+    words = ["datagen", "games", "--positions", 99, "--teacher", hung, "--lines", 1]
+    with start_keelback(tmp_path, *words, "--concurrency", 1) as run:
+        wait_until(lambda: any("asleep" in lines for lines in logged(tmp_path)))
+        run.kill()
+    wait_until(lambda: not engines_running(tmp_path))
 
 
 def test_a_shard_is_not_continued_with_other_settings(folder):
