@@ -16,7 +16,7 @@ import chess.pgn
 
 from ..engine.errors import KeelbackError
 from ..engine.textfile import read_lines
-from .positions import check_position
+from ..engine.validity import make_searchable
 
 MAX_GAME_LENGTH = 10_000_000  # characters
 
@@ -188,7 +188,7 @@ def _check_start(tags: dict[str, str]) -> None:
         raise KeelbackError(f"it is a game of {headers['Variant']}, not of chess or Chess960")
     if "FEN" in headers:
         try:
-            check_position(headers.board())
+            make_searchable(headers.board())
         except ValueError as error:
             raise KeelbackError(f"its FEN tag is wrong: {error}") from error
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import chess
 
 from ..engine.errors import KeelbackError
+from ..engine.validity import make_searchable
 
 _RANK = r"[pnbrqkPNBRQK1-8]{1,8}"
 _POSITION = re.compile(
@@ -20,13 +21,6 @@ _POSITION = re.compile(
     re.VERBOSE,
 )
 _LOOKS_LIKE_PIECES = re.compile(r"(?:/[pnbrqkPNBRQK1-9]+){3}")
-
-# Positions that merely cannot arise in a game, such as nine pawns, are common in problems.
-_UNPLAYABLE = {
-    chess.STATUS_TOO_MANY_KINGS: "there are too many kings",
-    chess.STATUS_PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
-    chess.STATUS_OPPOSITE_CHECK: "the side that is not to move is in check",
-}
 
 
 def position_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -69,24 +63,11 @@ def parse_position(line: str) -> tuple[chess.Board, str]:
         board = chess.Board(fen, chess960=True)
     except ValueError as error:
         raise KeelbackError(str(error)) from error
-    if check_position(board) & chess.STATUS_INVALID_EP_SQUARE:
-        board.ep_square = None
-    rights_are_real = board.castling_rights == board.clean_castling_rights()
-    board.chess960 = rights_are_real and board.has_chess960_castling_rights()
+    rights = board.castling_rights
+    make_searchable(board)
+    board.chess960 = board.castling_rights == rights and board.has_chess960_castling_rights()
     board.castling_rights = board.clean_castling_rights()
     return board, fields["operations"] or ""
-
-
-def check_position(board: chess.Board) -> chess.Status:
-    """Refuse a position that no engine can play from; return its lesser flaws."""
-    for color in chess.COLORS:
-        if not board.pieces(chess.KING, color):
-            raise KeelbackError(f"the position is illegal: {chess.COLOR_NAMES[color]} has no king")
-    status = board.status()
-    for flaw, description in _UNPLAYABLE.items():
-        if status & flaw:
-            raise KeelbackError(f"the position is illegal: {description}")
-    return status
 
 
 def _unquote(line: str) -> str:

@@ -47,7 +47,7 @@ def test_bad_lines_are_reported_by_number_and_the_rest_used(tmp_path, capsys):
     reports = sorted(line.split("skipped ")[-1] for line in capsys.readouterr().err.splitlines())
     assert [report[:36] for report in reports[1:]] == [
         "line 5: expected FEN or EPD (eight r",
-        "line 6: the position is illegal: bla",
+        "line 6: illegal position: Black has ",
         "line 7: the game is already over",
     ]
 

@@ -59,7 +59,7 @@ def test_bare_lines_are_one_game_each():
         ("1. e4 -- 2. d4", "null move"),
         ("1. e4 {oops", "never closed"),
         ('[Variant "Atomic"]\n1. e4', "a game of Atomic"),
-        ('[fen "8/8/8/8/8/8/8/K7 w - - 0 1"]\n1. Ka2', "black has no king"),
+        ('[fen "8/8/8/8/8/8/8/K7 w - - 0 1"]\n1. Ka2', "Black has no king"),
         ('[FEN "8/8"]\n1. e4', "FEN tag is wrong"),
         ('[FEN "8/8\n1. e4', "cannot read the tag"),
     ],
