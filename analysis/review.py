@@ -8,7 +8,7 @@ import chess
 import chess.pgn
 from chess.engine import Cp, Mate, PovScore, Score
 
-from ..engine.chess_game import FIFTY_MOVES
+from ..engine.core.scores import FIFTY_MOVES
 from ..engine.errors import KeelbackError
 from ..engine.validity import make_searchable
 from ..openings.names import Opening, load_names

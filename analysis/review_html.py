@@ -16,7 +16,7 @@ import chess.pgn
 import chess.svg
 from chess.engine import PovScore
 
-from .comments import comments_of
+from ..openings.comments import comments_of
 from .judgement import winning_chances
 from .notation import numbered, score_text
 from .review import Review, ReviewedMove

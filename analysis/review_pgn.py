@@ -4,7 +4,7 @@ import re
 
 import chess.pgn
 
-from .comments import comments_of, set_comments
+from ..openings.comments import comments_of, set_comments
 from .judgement import Verdict
 from .review import Review, ReviewedMove
 

@@ -6,6 +6,7 @@ import re
 import chess
 import chess.pgn
 
+from ..openings.comments import set_comments
 from ..openings.names import OpeningNames
 from .game import Fixture, PlayedGame, PlayedMove
 
@@ -42,7 +43,7 @@ def to_pgn(played: PlayedGame, names: OpeningNames) -> str:
         is_last = ply == len(comments)
         node = node.add_variation(move_made, comment=f"{comment}, {ending}" if is_last else comment)
     if not comments:
-        _set_comment(game, ending)
+        set_comments(game, [ending])
     return game.accept(chess.pgn.StringExporter(columns=COLUMNS)) + "\n\n"
 
 
@@ -74,12 +75,6 @@ def _comment(played: PlayedMove) -> str:
         minutes, seconds = divmod(round(played.clock, 3), 60)
         words.append(f"[%clk {minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}]")
     return " ".join(words)
-
-
-def _set_comment(node: chess.pgn.GameNode, comment: str) -> None:
-    # chess 2.0 has a list of comments where 1.11 has one.
-    name, value = ("comments", [comment]) if hasattr(node, "comments") else ("comment", comment)
-    setattr(node, name, value)
 
 
 def _plain(text: str) -> str:

@@ -15,6 +15,7 @@ from ..openings.problems import MAX_SHOWN, warn
 from ..openings.starts import Starts
 from . import match_report
 from .arguments import finite_float, non_negative_float, positive_int, whole_number
+from .charts import check_can_plot
 from .clock import TimeControl
 from .engine_pool import EngineWorkers, engine_workers
 from .engine_spec import Limits, add_search_arguments, common_spec, parse_engine
@@ -22,7 +23,7 @@ from .executor import add_executor_arguments
 from .game import Rules, play_game
 from .journal import Journal, sole_use, state_path
 from .match import Match, Settings
-from .match_plot import check_can_plot, plot
+from .match_plot import plot
 from .referee import DrawRule, ResignRule
 from .roll_call import call_roll
 from .sprt import DEFAULT_RISK, LARGEST_BOUND, Sprt

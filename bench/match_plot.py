@@ -1,26 +1,16 @@
 """A chart of the first engine's Elo and its interval, as the games came in."""
 
-import importlib.util
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..engine.errors import KeelbackError
-from ..engine.outputs import atomic_writer
+from .charts import chart
 from .elo import estimate
 from .match import Match
 
-SUFFIXES = (".png", ".svg", ".pdf")
 MAX_POINTS = 1000
 MAX_MARGIN = 800  # Elo; an interval with no end is drawn this wide
 PADDING = 0.05
 SETTLING_SHARE = 0.1  # the wild start of a match does not get to set the vertical scale
-
-
-def check_can_plot(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise KeelbackError(f"cannot draw {path}: its name must end in {', '.join(SUFFIXES)}")
-    if not importlib.util.find_spec("matplotlib"):
-        raise KeelbackError("--plot needs Matplotlib: pip install 'keelback[plot]'")
 
 
 def elo_curve(history: list[int]) -> Iterator[tuple[int, float, float, float]]:
@@ -36,16 +26,16 @@ def elo_curve(history: list[int]) -> Iterator[tuple[int, float, float, float]]:
 
 
 def plot(match: Match, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
-    axes = figure.subplots()
     opponent = match.names[1] if len(match.names) == 2 else "the field"
-    axes.set_title(f"{match.names[0]} against {opponent}", parse_math=False)
-    axes.set(xlabel="Games", ylabel="Elo")
-    axes.axhline(0, color="grey", linewidth=0.8)
-    axes.grid(alpha=0.3)
-    if curve := list(elo_curve(match.standings.history)):
+    curve = list(elo_curve(match.standings.history))
+    with chart(path) as axes:
+        axes.set_title(f"{match.names[0]} against {opponent}", parse_math=False)
+        axes.set(xlabel="Games", ylabel="Elo")
+        axes.axhline(0, color="grey", linewidth=0.8)
+        if not curve:
+            note = "Too few games, or too one-sided, for an interval"
+            axes.text(0.5, 0.6, note, horizontalalignment="center", transform=axes.transAxes)
+            return
         games, elo, low, high = zip(*curve, strict=True)
         axes.plot(games, elo, marker="o", markevery=[-1], label=f"Elo, ending at {elo[-1]:+.1f}")
         axes.fill_between(games, low, high, alpha=0.2, label="95% interval")
@@ -53,8 +43,3 @@ def plot(match: Match, path: Path) -> None:
         bottom, top = min(0, *low[settled:]), max(0, *high[settled:])
         axes.set_ylim(bottom - PADDING * (top - bottom), top + PADDING * (top - bottom))
         axes.legend()
-    else:
-        note = "Too few games, or too one-sided, for an interval"
-        axes.text(0.5, 0.6, note, horizontalalignment="center", transform=axes.transAxes)
-    with atomic_writer(path) as file:
-        figure.savefig(file, format=path.suffix.lower().removeprefix("."))

@@ -5,8 +5,9 @@ import chess
 from .core.bitboards import BLACK, WHITE, signed
 from .core.moves import CASTLING, EN_PASSANT, NORMAL, PROMOTION
 from .core.nnue import Weights
-from .core.play import FIFTY_MOVES, advance, set_up
+from .core.play import advance, set_up
 from .core.position import NO_SQUARE, Position
+from .core.scores import FIFTY_MOVES
 from .network import Network
 from .piece_square import squares_of_pieces
 

@@ -5,11 +5,10 @@ from collections.abc import Callable, Hashable
 
 import chess
 
-from .core.scores import DRAW, MATE
+from .core.scores import DRAW, FIFTY_MOVES, MATE
 
 Evaluation = Callable[[chess.Board], int]  # centipawns, for the side to move
 
-FIFTY_MOVES = 100  # in half-moves
 # Only for deciding which move to try first. A king never loses itself by capturing.
 PAWNS_WORTH = {
     None: 0,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import chess
 from chess.engine import Cp, Mate, PovScore, PovWdl, Score, Wdl
 
+from .core.scores import FIFTY_MOVES
 from .result import Line
 from .variation import Variation
 from .wdl import GAMES, WinModel
 
 TABLEBASE_WIN = 20_000  # centipawns; GUIs know this figure from other engines
-FIFTY_MOVES = 100  # plies
 FEWEST_PLIES_FOR_THREEFOLD = 8
 
 # By the sign of a result that is certain.

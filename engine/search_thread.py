@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from .core.nnue import Weights
 from .core.params import ALL_TECHNIQUES
-from .core.play import FIFTY_MOVES
 from .core.position import Position
 from .core.root import begin_search, search_root
-from .core.scores import INFINITE, MAX_DEPTH
+from .core.scores import FIFTY_MOVES, INFINITE, MAX_DEPTH
 from .core.state import ROOT, StopFlag, Thread
 from .core.tt import TranspositionTable
 from .deepening import ASPIRATION_FIRST_DEPTH, ASPIRATION_HALF_WIDTH

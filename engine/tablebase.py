@@ -12,11 +12,11 @@ from pathlib import Path
 import chess
 import chess.syzygy
 
+from .core.scores import FIFTY_MOVES
 from .errors import KeelbackError
 
 # Syzygy's five results. In the two next to a draw, the fifty-move rule saves the losing side.
 LOSS, BLESSED_LOSS, DRAW, CURSED_WIN, WIN = range(-2, 3)
-FIFTY_MOVES = 100  # plies
 
 # The fastest way to a capture or pawn move is often ugly, and slow to mate. So the search may try
 # its own winning plan for this long, and after that only moves that make progress are left to it.

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from uci_client import Client
+
+from keelback.engine.loader import wait_for_core
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,3 +36,17 @@ def installed():
         return path
 
     return find
+
+
+@pytest.fixture(scope="module")
+def process():
+    wait_for_core()
+    with Client() as client:
+        yield client
+
+
+@pytest.fixture
+def engine(process):
+    """A UCI engine with its default settings. Some modules have an `engine` of their own."""
+    yield process.reset()
+    process.sync()  # no second bestmove

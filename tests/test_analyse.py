@@ -12,9 +12,9 @@ from compare_blunders import compare
 
 from keelback.__main__ import main
 from keelback.analysis.analyst import Assessment, KeelbackAnalyst
-from keelback.analysis.comments import comments_of
 from keelback.analysis.judgement import Verdict, judge
 from keelback.analysis.review import Summary, review_game
+from keelback.openings.comments import comments_of
 
 SCHOLARS_MATE = """[White "Attacker"]
 [Black "Défenseur"]

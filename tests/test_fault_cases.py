@@ -10,25 +10,10 @@ import chess
 import pytest
 from uci_client import COMMAND, PATIENCE, Answer, Client, notes
 
-from keelback.engine.loader import wait_for_core
-
 BACK_RANK = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 MATED = "R5k1/5ppp/8/8/8/8/8/4K3 b - - 1 1"
 STALEMATED = "7k/8/6QK/8/8/8/8/8 b - - 0 1"
 PAUSE = 0.3  # seconds in which an engine that answers unasked would do so
-
-
-@pytest.fixture(scope="module")
-def process():
-    wait_for_core()
-    with Client() as client:
-        yield client
-
-
-@pytest.fixture
-def engine(process):
-    yield process.reset()
-    process.sync()  # no second bestmove
 
 
 def test_starts_without_arguments_from_any_folder(process, tmp_path):

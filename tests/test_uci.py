@@ -10,28 +10,15 @@ import chess.polyglot
 import numpy as np
 import psutil
 import pytest
-from uci_client import COMMAND, PATIENCE, Client, notes
+from uci_client import COMMAND, PATIENCE, notes
 
 from keelback.engine.core.architecture import INPUTS, WIDTH_STEP
-from keelback.engine.loader import wait_for_core
 from keelback.engine.network import Network, save_network
 from keelback.engine.skill import LOWEST_ELO
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
 QUEEN_UP = "rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 MB = 1 << 20
-
-
-@pytest.fixture(scope="module")
-def process():
-    wait_for_core()
-    with Client() as client:
-        yield client
-
-
-@pytest.fixture
-def engine(process):
-    return process.reset()
 
 
 def test_the_reference_lists_every_option(engine):

@@ -16,6 +16,7 @@ import numpy as np
 from ..engine import wdl
 from ..engine.errors import KeelbackError
 from ..engine.textfile import read_lines
+from ..openings.comments import comments_of
 from ..openings.pgn import parse_game, split_games
 
 NAMES = (
@@ -36,10 +37,7 @@ def observations(path: Path) -> Iterator[tuple[float, float, int]]:
         game = parse_game(text)
         board, result = game.board(), RESULTS.get(game.headers["Result"])
         for node in game.mainline():
-            # chess 2.0 has a list of comments where 1.11 has one.
-            found = SCORE.search(
-                str(getattr(node, "comments", None) or getattr(node, "comment", ""))
-            )
+            found = SCORE.search(" ".join(comments_of(node)))
             if found and result is not None and abs(pawns := float(found[1])) < MAX_PAWNS:
                 model = wdl.WinModel(board)
                 sign = 1 if board.turn == chess.WHITE else -1

@@ -7,10 +7,9 @@ from ..engine.compiled import clear_table, new_table
 from ..engine.core.intrinsics import copy_record
 from ..engine.core.jit import entry_point, kernel
 from ..engine.core.params import KNOWN_WIN
-from ..engine.core.play import FIFTY_MOVES
 from ..engine.core.position import is_tactical
 from ..engine.core.root import begin_search, search_root
-from ..engine.core.scores import INFINITE, MAX_DEPTH
+from ..engine.core.scores import FIFTY_MOVES, INFINITE, MAX_DEPTH
 from ..engine.core.state import ROOT, StopFlag, Thread
 from ..engine.core.tt import AGES
 from ..engine.network import parse_network

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..bench.arguments import positive_int
-from ..bench.match_plot import check_can_plot
+from ..bench.charts import chart, check_can_plot
 from ..engine.network import save_network
-from ..engine.outputs import atomic_writer, check_outputs
+from ..engine.outputs import check_outputs
 from .checkpoint import restore_checkpoint, save_checkpoint
 from .fitting import add_fitting_arguments, new_trainer, run_with_progress
 from .network_model import NetworkModel
@@ -54,15 +54,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _plot(reports: Sequence[Report], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
-    axes = figure.subplots()
     millions = [report.positions / 1e6 for report in reports]
-    axes.plot(millions, [report.training_loss for report in reports], ".-", label="training")
-    axes.plot(millions, [report.held_out_loss for report in reports], ".-", label="held-out games")
-    axes.set(xlabel="Positions learnt from (millions)", ylabel="Mean squared error", yscale="log")
-    axes.grid(alpha=0.3, which="both")
-    axes.legend()
-    with atomic_writer(path) as file:
-        figure.savefig(file, format=path.suffix.lower().removeprefix("."))
+    with chart(path) as axes:
+        axes.plot(millions, [each.training_loss for each in reports], ".-", label="training")
+        axes.plot(millions, [each.held_out_loss for each in reports], ".-", label="held-out games")
+        axes.set(xlabel="Positions learnt from (millions)", ylabel="Mean squared error")
+        axes.set_yscale("log")
+        axes.legend()

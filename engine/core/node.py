@@ -7,9 +7,9 @@ from .jit import kernel, large_kernel
 from .movegen import generate_all
 from .moves import NO_MOVE
 from .params import TABLE_MAX_CLOCK, TABLE_SCORES
-from .play import FIFTY_MOVES, make_move, make_null_move
+from .play import make_move, make_null_move
 from .position import is_dead, is_tactical, key_after
-from .scores import DRAW, MATE, MATE_BOUND, NO_SCORE
+from .scores import DRAW, FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
 from .state import NO_PLACEMENT, Frame, Thread, child_of, earlier, uses
 from .tt import (
     BOUND_MASK,

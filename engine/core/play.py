@@ -36,8 +36,8 @@ from .position import (
     toggle_rights,
 )
 from .records import I64, Array
+from .scores import FIFTY_MOVES
 
-FIFTY_MOVES = 100  # in plies
 FILE_C, FILE_D, FILE_F, FILE_G = 2, 3, 5, 6
 
 

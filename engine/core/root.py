@@ -3,8 +3,7 @@
 from .evaluate import evaluate, refresh_accumulator
 from .jit import entry_point, kernel
 from .moves import NO_MOVE
-from .play import FIFTY_MOVES
-from .scores import MAX_PLY, NO_SCORE
+from .scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
 from .search import PV_NODE, search
 from .state import NO_PLACEMENT, ROOT, Thread
 

@@ -2,6 +2,7 @@
 
 MAX_PLY = 128  # no line is searched further from the root than this
 MAX_DEPTH = 100
+FIFTY_MOVES = 100  # in plies
 
 DRAW = 0
 MATE = 32_000  # mating in n plies from the root scores MATE - n; being mated, n - MATE

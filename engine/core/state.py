@@ -4,10 +4,9 @@ from .intrinsics import neighbour
 from .jit import kernel
 from .moves import MAX_MOVES, PIECES
 from .nnue import Accumulator, Weights
-from .play import FIFTY_MOVES
 from .position import Position
 from .records import I16, I32, I64, U8, U16, Array, Record, Ref, array
-from .scores import MAX_PLY
+from .scores import FIFTY_MOVES, MAX_PLY
 from .tt import TranspositionTable
 from .vectors import LANES_32
 

@@ -8,9 +8,8 @@ from .intrinsics import scale_to_range
 from .jit import kernel
 from .moves import NO_MOVE
 from .params import TABLE_AGE_PENALTY, TABLE_REPLACE_MARGIN
-from .play import FIFTY_MOVES
 from .records import I16, I64, U8, U16, U32, Array, Record, Ref, array
-from .scores import MATE, MATE_BOUND, NO_SCORE
+from .scores import FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
 
 # What a stored score says about the true one.
 NO_BOUND, UPPER_BOUND, LOWER_BOUND, EXACT = range(4)
