@@ -2,7 +2,7 @@
 
 from .bitboards import BLACK, WHITE
 from .endgame import can_mate_bare_king, mating_progress
-from .history import clamp, correction
+from .history import clamp
 from .intrinsics import divide
 from .jit import kernel, large_kernel
 from .nnue import network_score, refresh, update
@@ -57,4 +57,4 @@ def corrected(thread: Thread, frame: Frame, score: int) -> int:
     if uses(thread, ENDGAME_RULES):
         # A lead that is not turned into a capture or a pawn move is on its way to a draw.
         score = divide(score * (FADE_PLIES - frame.position.halfmove_clock), FADE_PLIES)
-    return score + correction(thread, frame)
+    return score + frame.correction

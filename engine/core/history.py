@@ -128,6 +128,14 @@ def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, 
 
 
 @kernel
+def learn_from_second_look(thread: Thread, frame: Frame, depth: int, holds: bool) -> None:
+    """A reduced move beat alpha, and has been searched deeper. Was it as good as it looked?"""
+    if frame.move_is_quiet:
+        bonus = bonus_for(depth)
+        reward_continuations(thread, frame, frame.placement, bonus if holds else -bonus)
+
+
+@kernel
 def learn_from_fail_low(thread: Thread, frame: Frame, depth: int) -> None:
     """We found no answer, so the quiet move that led here is a good one."""
     parent = earlier(frame, 1)

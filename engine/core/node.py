@@ -1,7 +1,7 @@
 """The bookkeeping of a node: entering it, the rules that end it, and its table entry."""
 
 from .evaluate import corrected, evaluate
-from .history import placement_of
+from .history import correction, placement_of
 from .intrinsics import is_raised, prefetch
 from .jit import kernel, large_kernel
 from .movegen import generate_all
@@ -152,10 +152,12 @@ def judge_statically(thread: Thread, frame: Frame, entry: Entry) -> None:
     """Set the frame's static score and estimate. In check there are none."""
     if frame.position.checkers:
         frame.raw_eval = frame.static_eval = frame.estimate = NO_SCORE
+        frame.correction = 0
         return
     if frame.raw_eval == NO_SCORE:
         frame.raw_eval = evaluate(thread, frame)
         remember(thread, frame, entry, 0, NO_BOUND, NO_MOVE, 0)
+    frame.correction = correction(thread, frame)
     frame.static_eval = frame.estimate = corrected(thread, frame, frame.raw_eval)
     if settles(frame.table_bound, frame.table_score, frame.estimate) and not is_mate(
         frame.table_score

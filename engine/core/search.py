@@ -11,6 +11,7 @@ from .history import (
     learn_from_cutoff,
     learn_from_eval_swing,
     learn_from_fail_low,
+    learn_from_second_look,
     note_failure,
 )
 from .jit import kernel, large_kernel
@@ -36,6 +37,7 @@ from .scores import DRAW, INFINITE, MATE, MAX_PLY, NO_SCORE
 from .see import gains_at_least
 from .selectivity import (
     base_reduction,
+    depth_after_new_best,
     depth_after_passing,
     depth_in_hindsight,
     depth_of_second_look,
@@ -47,6 +49,7 @@ from .selectivity import (
     is_hopeless_quiet,
     lacks_a_first_move,
     late_move_reduction,
+    looks_singular,
     may_be_singular,
     may_pass,
     may_skip_moves,
@@ -54,6 +57,7 @@ from .selectivity import (
     plies_to_verify,
     probcut_threshold,
     singular_extension,
+    tempered,
 )
 from .state import Frame, Thread, child_of, uses
 from .tt import EXACT, LOWER_BOUND, UPPER_BOUND, Entry, find_entry, settles
@@ -171,7 +175,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             if (
                 is_hopeless_quiet(frame, picker, move, depth, moves_tried, history, alpha)
                 if is_quiet
-                else is_hopeless_capture(frame, move, depth, history)
+                else is_hopeless_capture(frame, picker, move, depth, history, alpha)
             ):
                 moves_tried += 1
                 continue
@@ -187,6 +191,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             if rival >= max(bar, beta) and not is_pv and not is_mate(rival):
                 return rival  # multi-cut: two moves beat beta, and one of them will hold
             new_depth += singular_extension(frame, move, bar - rival, beta, is_pv, is_cut_node)
+        elif is_cut_node and looks_singular(thread, frame, move, depth, alpha):
+            new_depth += 1
 
         nodes_before = thread.nodes
         child = descend(thread, frame, move)
@@ -206,6 +212,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 new_depth = depth_of_second_look(new_depth, score, best_score)
             if score > alpha and shallow < new_depth:
                 score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
+                learn_from_second_look(thread, frame, new_depth, score > alpha)
         elif moves_tried > 0 or not is_pv:
             score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
         if is_pv and score > alpha:
@@ -228,6 +235,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             if score >= beta:
                 learn_from_cutoff(thread, frame, picker, depth, score - beta)
                 break
+            depth = depth_after_new_best(thread, depth, score)
         else:
             note_failure(picker)
 
@@ -236,6 +244,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         return best_score if moves_tried else alpha
     if not moves_tried:
         return score_without_moves(frame)
+    if best_score >= beta and not is_root:
+        best_score = tempered(best_score, beta, depth)
     bound = LOWER_BOUND if best_score >= beta else UPPER_BOUND if best_move == NO_MOVE else EXACT
     conclude(thread, frame, entry, depth, bound, best_move, best_score)
     return best_score

@@ -10,7 +10,7 @@ from . import params
 from .history import capture_history, quiet_history
 from .intrinsics import divide
 from .jit import kernel
-from .movepick import QUIET, checking_targets
+from .movepick import LOSING, QUIET, checking_targets
 from .moves import NO_MOVE
 from .node import is_mate
 from .pointers import table
@@ -195,8 +195,16 @@ def is_hopeless_quiet(
 
 
 @kernel
-def is_hopeless_capture(frame: Frame, move: int, depth: int, history: int) -> bool:
-    """Exchange pruning, with more leeway: a capture forces matters, so a sacrifice may be sound."""
+def is_hopeless_capture(
+    frame: Frame, picker: Picker, move: int, depth: int, history: int, alpha: int
+) -> bool:
+    # Futility: far below alpha, a capture that loses its exchange will not close the gap.
+    is_near_horizon = depth <= params.LOSING_FUTILITY_MAX_DEPTH and not frame.position.checkers
+    hope = frame.static_eval + params.LOSING_FUTILITY_PER_PLY * depth
+    if picker.stage == LOSING and is_near_horizon and hope <= alpha:
+        return True
+
+    # Exchange pruning, with more leeway: a capture forces matters, so a sacrifice may be sound.
     affordable_loss = params.TACTICAL_LOSS_PER_PLY * depth
     affordable_loss += divide(history, params.TACTICAL_LOSS_HISTORY_DIVISOR)
     return not gains_at_least(frame.position, move, -affordable_loss)
@@ -232,6 +240,20 @@ def singular_extension(
 
 
 @kernel
+def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: int) -> bool:
+    """Too near the horizon to test it: the table's move once rescued a position that looks bad."""
+    return (
+        move == frame.table_move
+        and depth < params.SINGULAR_MIN_DEPTH
+        and frame.ply < 2 * thread.root_depth
+        and frame.table_bound == LOWER_BOUND
+        and not frame.position.checkers
+        and frame.static_eval + params.SHALLOW_SINGULAR_MARGIN <= alpha
+        and uses(thread, params.EXTENSIONS)
+    )
+
+
+@kernel
 def late_move_reduction(frame: Frame, base: int, is_pv: bool, is_cut_node: bool) -> int:
     """Plies to take off the move just made. If it beats alpha anyway, it is searched again."""
     child, reduction = child_of(frame), base
@@ -251,6 +273,8 @@ def late_move_reduction(frame: Frame, base: int, is_pv: bool, is_cut_node: bool)
         reduction -= params.LMR_GIVES_CHECK
     if frame.move == frame.killer:
         reduction -= params.LMR_KILLER
+    # Where the evaluation needs much correcting, shallow searches are not to be trusted either.
+    reduction -= params.LMR_PER_POINT_CORRECTED * abs(frame.correction)
     return divide(reduction, params.PLY)
 
 
@@ -260,3 +284,22 @@ def depth_of_second_look(depth: int, score: int, best_score: int) -> int:
     if score > best_score + params.DEEPER_MARGIN + params.DEEPER_MARGIN_PER_PLY * depth:
         return depth + 1
     return depth - 1 if score < best_score + params.SHALLOWER_MARGIN else depth
+
+
+@kernel
+def depth_after_new_best(thread: Thread, depth: int, score: int) -> int:
+    """Once a move has raised alpha, the rest are less likely than ever to matter."""
+    is_middling = params.NEW_BEST_MIN_DEPTH <= depth <= params.NEW_BEST_MAX_DEPTH
+    may_reduce = abs(score) < params.DECIDED_SCORE and uses(thread, params.REDUCTIONS)
+    return depth - 1 if is_middling and may_reduce else depth
+
+
+# After the moves
+
+
+@kernel
+def tempered(score: int, beta: int, depth: int) -> int:
+    """A cut-off's score, drawn toward beta: the shallower the search, the more it overstates."""
+    if max(abs(score), abs(beta)) >= params.DECIDED_SCORE:
+        return score
+    return score - divide(score - beta, depth + 1)

@@ -52,7 +52,8 @@ class Frame(Record):
     cutoffs: I32  # at this ply, since the grandparent began
 
     raw_eval: I32  # straight from the evaluation; NO_SCORE in check
-    static_eval: I32  # after correction
+    correction: I32  # what the histories say that it is out by
+    static_eval: I32  # after that correction
     estimate: I32  # the static score, or a better guess from the table
     improving: bool  # static_eval is higher than two plies ago
     accumulator_is_current: bool
