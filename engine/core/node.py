@@ -8,7 +8,7 @@ from .movegen import generate_all
 from .moves import NO_MOVE
 from .params import TABLE_MAX_CLOCK, TABLE_SCORES
 from .play import make_move, make_null_move
-from .position import is_dead, is_tactical, key_after
+from .position import is_dead, is_tactical
 from .scores import DRAW, FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
 from .state import NO_PLACEMENT, Frame, Thread, child_of, earlier, uses
 from .tt import (
@@ -17,6 +17,7 @@ from .tt import (
     WAS_PV,
     Entry,
     bucket_for,
+    expect,
     find_entry,
     from_stored,
     holds,
@@ -48,8 +49,7 @@ def visit(thread: Thread, child: Frame) -> Frame:
 @kernel
 def descend(thread: Thread, frame: Frame, move: int) -> Frame:
     """Make a move, and return the frame that it leads to."""
-    # The child's entry is far away in memory: fetch it while the move is being made.
-    prefetch(bucket_for(thread.table, key_after(frame.position, move)))
+    expect(thread.table, frame.position, move)
     frame.move, frame.placement = move, placement_of(frame.position, move)
     frame.move_is_quiet, frame.reduction = not is_tactical(frame.position, move), 0
     make_move(frame.position, move, child_of(frame).position)

@@ -49,6 +49,7 @@ NO_SQUARE = 0  # for en passant, which never happens on a1
 _random = random.Random(1)
 PIECE_KEYS: Array[Array[int]] = table(
     [[signed(_random.getrandbits(64)) for _ in SQUARES] for _ in range(PIECES)]
+    + [[0 for _ in SQUARES]]  # NO_PIECE
 )
 BLACK_KEY = signed(_random.getrandbits(64))
 # For a rook that may castle, or an en passant square. The two never share a rank.
@@ -228,5 +229,4 @@ def key_after(position: Position, move: int) -> int:
     """The key after a plain move. It is wrong for others, so it is only good for prefetching."""
     piece, taken = position.board[origin_of(move)], position.board[target_of(move)]
     key = position.key ^ BLACK_KEY ^ PIECE_KEYS[piece][origin_of(move)]
-    key ^= PIECE_KEYS[piece][target_of(move)]
-    return key if taken == NO_PIECE else key ^ PIECE_KEYS[taken][target_of(move)]
+    return key ^ PIECE_KEYS[piece][target_of(move)] ^ PIECE_KEYS[taken][target_of(move)]

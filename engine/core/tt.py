@@ -4,10 +4,11 @@ Threads share it without locks, so an entry may be half one position's and half 
 harmless: its move is checked with `is_legal` before use, and the rest is only numbers.
 """
 
-from .intrinsics import scale_to_range
+from .intrinsics import prefetch, scale_to_range
 from .jit import kernel
 from .moves import NO_MOVE
 from .params import TABLE_AGE_PENALTY, TABLE_REPLACE_MARGIN
+from .position import Position, key_after
 from .records import I16, I64, U8, U16, U32, Array, Record, Ref, array
 from .scores import FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
 
@@ -45,6 +46,12 @@ class TranspositionTable(Record):
 @kernel
 def bucket_for(table: TranspositionTable, key: int) -> Bucket:
     return table.buckets[scale_to_range(key, table.size)]
+
+
+@kernel
+def expect(table: TranspositionTable, position: Position, move: int) -> None:
+    """Start to fetch the bucket that a move leads to, which takes longer than making the move."""
+    prefetch(bucket_for(table, key_after(position, move)))
 
 
 @kernel
