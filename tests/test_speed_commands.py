@@ -1,6 +1,9 @@
 """`keelback bench` and `keelback perft`."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from command_line import run_keelback
@@ -17,6 +20,15 @@ def test_bench_counts_the_same_nodes_each_time_and_compares(installed):
         rf"Stockfish.*: \d+ nodes (\d+) nps\nratio: (.+)\n{nodes} nodes (\d+) nps\n$", beside
     ).groups()
     assert float(ratio) == pytest.approx(int(ours) / int(theirs), abs=0.01)
+
+
+def test_the_ablated_engine_lacks_the_group_that_it_is_given():
+    def nodes(*groups):
+        script = Path(__file__).with_name("ablated_engine.py")
+        command = [sys.executable, script, *groups, "bench", "--depth", "7"]
+        return int(subprocess.check_output(command, text=True).split()[-4])
+
+    assert nodes("REDUCTIONS") > nodes("CLOCK")
 
 
 def test_perft_of_a_fen_agrees_with_a_peer(installed):
