@@ -51,7 +51,7 @@ def evaluate(thread: Thread, frame: Frame) -> int:
 
 @kernel
 def corrected(thread: Thread, frame: Frame, score: int) -> int:
-    """Adjust a score for what the position alone does not show."""
+    """Adjust a score for what the position alone does not show. `frame.correction` is set."""
     if abs(score) >= KNOWN_WIN:
         return score
     if uses(thread, ENDGAME_RULES):

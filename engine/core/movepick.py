@@ -28,7 +28,7 @@ from .params import GOOD_CAPTURE_DIVISOR, SAFE_CHECK_BONUS, VICTIM_WEIGHT
 from .position import is_tactical, king_square, occupied
 from .see import VALUE_OF_TYPE, gains_at_least, value_on
 from .state import Frame, Picker, Thread
-from .tt import expect
+from .tt import prefetch_after
 from .vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
 
 TABLE_MOVE, RANK_TACTICAL, TACTICAL, KILLER, RANK_QUIET, QUIET, LOSING = range(7)
@@ -79,7 +79,7 @@ def rank_tactical(thread: Thread, frame: Frame, picker: Picker) -> None:
     count = generate_tactical(frame.position, picker.moves, 0)
     for index in range(count):
         move = picker.moves[index]
-        expect(thread.table, frame.position, move)
+        prefetch_after(thread.table, frame.position, move)
         gain = value_on(frame.position, target_of(move))
         if kind_of(move) == QUEEN_PROMOTION:
             gain += VALUE_OF_TYPE[QUEEN]
@@ -156,7 +156,7 @@ def next_move(thread: Thread, frame: Frame, picker: Picker) -> int:
     while picker.stage == QUIET and picker.wants_quiet and picker.remaining:
         move = picker.moves[take_best_rank(picker) & INDEX_MASK]
         if move != picker.table_move and move != picker.killer:
-            expect(thread.table, position, move)
+            prefetch_after(thread.table, position, move)
             return move
     picker.stage = LOSING
     if picker.losing_given == picker.losing_count:

@@ -17,10 +17,10 @@ from .tt import (
     WAS_PV,
     Entry,
     bucket_for,
-    expect,
     find_entry,
     from_stored,
     holds,
+    prefetch_after,
     settles,
     store,
     to_stored,
@@ -49,7 +49,7 @@ def visit(thread: Thread, child: Frame) -> Frame:
 @kernel
 def descend(thread: Thread, frame: Frame, move: int) -> Frame:
     """Make a move, and return the frame that it leads to."""
-    expect(thread.table, frame.position, move)
+    prefetch_after(thread.table, frame.position, move)
     frame.move, frame.placement = move, placement_of(frame.position, move)
     frame.move_is_quiet, frame.reduction = not is_tactical(frame.position, move), 0
     make_move(frame.position, move, child_of(frame).position)

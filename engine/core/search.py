@@ -60,7 +60,7 @@ from .selectivity import (
     tempered,
 )
 from .state import Frame, Thread, child_of, uses
-from .tt import EXACT, LOWER_BOUND, UPPER_BOUND, Entry, expect, find_entry, settles
+from .tt import EXACT, LOWER_BOUND, UPPER_BOUND, Entry, find_entry, prefetch_after, settles
 
 # What a node is expected to be. A PV node may have an exact score; the others only test a bound,
 # which a cut node should pass with its first move and an all node should fail with every move.
@@ -105,7 +105,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         if is_root:
             frame.table_move = thread.root_moves[0]
         if frame.table_move != NO_MOVE:
-            expect(thread.table, position, frame.table_move)
+            prefetch_after(thread.table, position, frame.table_move)
 
         # 5. The static score, on which most of the bets below are placed.
         judge_statically(thread, frame, entry)

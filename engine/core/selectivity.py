@@ -241,7 +241,7 @@ def singular_extension(
 
 @kernel
 def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: int) -> bool:
-    """Too near the horizon to test it: the table's move once rescued a position that looks bad."""
+    """Near the horizon, a guess: the position looks bad, yet the table's move has cut off."""
     return (
         move == frame.table_move
         and depth < params.SINGULAR_MIN_DEPTH

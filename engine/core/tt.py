@@ -49,7 +49,7 @@ def bucket_for(table: TranspositionTable, key: int) -> Bucket:
 
 
 @kernel
-def expect(table: TranspositionTable, position: Position, move: int) -> None:
+def prefetch_after(table: TranspositionTable, position: Position, move: int) -> None:
     """Start to fetch the bucket that a move leads to, which takes longer than making the move."""
     prefetch(bucket_for(table, key_after(position, move)))
 
