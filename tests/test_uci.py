@@ -110,7 +110,7 @@ def test_move_overhead_is_left_unspent(engine):
 def test_weak_levels_vary_their_moves_and_report_the_one_played(engine, options):
     for name, value in options.items():
         engine.set(name, value)
-    answers = [engine.search("wtime 600000 btime 600000") for _ in range(20)]
+    answers = [engine.search("wtime 600000 btime 600000") for _ in range(50)]
     assert len({answer.move for answer in answers}) > 2
     assert {info["multipv"] for answer in answers for info in answer.infos} == {1}
 
@@ -225,8 +225,11 @@ def test_lichess_bot(process, tmp_path, caplog):
             assert played.info["pv"][0] == played.move
             assert played.info["wdl"].relative.total() == 1000
             board.push(played.move)
-            others = (move for move in board.legal_moves if move != played.ponder)
-            board.push(played.ponder if played.ponder and turn % 2 == 0 else next(others))
+            # Timed games differ from run to run: the reply may be forced, or there may be none.
+            if board.is_game_over():
+                break
+            choose = max if turn % 2 == 0 else min
+            board.push(choose(board.legal_moves, key=lambda move: move == played.ponder))
             if board.is_game_over():
                 break
             clock = 0.001 if turn == 5 else 3
