@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import chess
@@ -65,7 +65,8 @@ class Engine:
         if syzygy_path is not None:
             self._player.tablebases = Tablebases(os.fspath(syzygy_path), _log.warning)
         self._control = Control()
-        self._busy = threading.Lock()
+        self._busy = threading.Lock()  # held by the caller
+        self._thinking = threading.Lock()  # held by whichever thread is using the player
 
     def search(
         self,
@@ -85,17 +86,9 @@ class Engine:
         self._claim()
         self._control = control = Control()
         try:
-            # Compiled code cannot hear Ctrl-C, so it gets a thread while this one listens.
-            with ThreadPoolExecutor(1, "search") as thread:
-                try:
-                    search = thread.submit(
-                        self._player.think, board, limits, control, multipv, on_progress
-                    )
-                    while not search.done():
-                        wait([search], CTRL_C_POLL)
-                finally:
-                    control.stop()
-            result = search.result()
+            result = self._on_own_thread(
+                lambda: self._player.think(board, limits, control, multipv, on_progress), control
+            )
         finally:
             self._busy.release()
         if on_progress:
@@ -110,9 +103,33 @@ class Engine:
         """Forget earlier searches. On one thread, a search by depth or nodes is then repeatable."""
         self._claim()
         try:
-            self._player.searchers.new_game()
+            with self._thinking:
+                self._player.searchers.new_game()
         finally:
             self._busy.release()
+
+    def _on_own_thread(self, think: Callable[[], Result], control: Control) -> Result:
+        """Compiled code cannot hear Ctrl-C, so it gets a thread while this one listens."""
+        is_wanted = True
+
+        def think_if_wanted() -> Result:
+            with self._thinking:
+                if not is_wanted:
+                    raise CancelledError
+                return think()
+
+        with ThreadPoolExecutor(1, "search") as thread:
+            try:
+                search = thread.submit(think_if_wanted)
+                while not search.done():
+                    wait([search], CTRL_C_POLL)
+            finally:
+                is_wanted = False
+                control.stop()
+                # The executor does not wait for a thread whose start was interrupted.
+                with self._thinking:
+                    pass
+        return search.result()
 
     def _claim(self) -> None:
         if not self._busy.acquire(blocking=False):

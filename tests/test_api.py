@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import chess
@@ -108,6 +109,26 @@ def test_ctrl_c_and_errors_in_the_callback_end_the_search(engine):
     with pytest.raises(ZeroDivisionError):
         engine.search(chess.Board(), Limits(), on_progress=lambda _: 1 / 0)
     assert engine.search(chess.Board(), Limits(depth=3)).depth == 3
+
+
+def test_ctrl_c_while_the_thread_starts_leaves_no_search_running(engine, monkeypatch):
+    events, searching, start = [], threading.Event(), threading.Thread.start
+
+    def start_and_be_interrupted(thread):
+        start(thread)
+        if thread.name.startswith("search"):
+            searching.wait()
+            raise KeyboardInterrupt
+
+    def dawdle(_):
+        searching.set()
+        time.sleep(0.2)
+        events.append("searched")
+
+    monkeypatch.setattr(threading.Thread, "start", start_and_be_interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        engine.search(chess.Board(), Limits(), on_progress=dawdle)
+    assert events == ["searched"]
 
 
 def test_a_new_game_repeats_a_search_exactly(engine):
