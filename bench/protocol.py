@@ -13,9 +13,6 @@ from . import reaper
 # Engines print all sorts of things. What matters is reported as a forfeit, with its cause.
 logging.getLogger("chess.engine").addHandler(logging.NullHandler())
 
-STDOUT = 1
-READ_BYTES = 16 * 1024  # asyncio asks for so much more that each read maps and unmaps memory
-
 _SCORE = re.compile(r"\bscore\s+(cp|mate)\s+([-+]?\d{1,18})")
 _DEPTH = re.compile(r"\bdepth\s+(\d{1,9})")
 _NOT_THE_VERDICT = re.compile(r"^info +string|multipv +(?!1\b)\d|(?:lower|upper)bound")
@@ -33,8 +30,7 @@ class Thought:
 class TimedProtocol(chess.engine.UciProtocol):
     """Times a search from writing `go` to reading `bestmove`, so the runner's work is not charged.
 
-    The many `info` lines of a search go past python-chess, and only the last with an exact score
-    is parsed.
+    Of the many `info` lines in a search, only the last with an exact score is parsed.
     """
 
     def __init__(self) -> None:
@@ -45,7 +41,6 @@ class TimedProtocol(chess.engine.UciProtocol):
         self.last_complaint = ""
         self._started: float | None = None
         self._scored_line = ""
-        self._unfinished = b""
 
     def begin_turn(self) -> None:
         self.bestmove_line = ""
@@ -58,17 +53,6 @@ class TimedProtocol(chess.engine.UciProtocol):
         if self._started is None and line.startswith(("go", "ponderhit", "stop")):
             self._started = time.perf_counter()
         super().send_line(line)
-
-    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        if fd != STDOUT or isinstance(data, str):
-            super().pipe_data_received(fd, data)
-            return
-        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
-        for line in lines:
-            if not line.startswith(b"info "):
-                super().pipe_data_received(fd, line + b"\n")
-            elif b"score" in line:
-                self.line_received(line.decode(errors="replace"))
 
     def line_received(self, line: str) -> None:
         if "score" in line and not _NOT_THE_VERDICT.search(line):
@@ -83,8 +67,6 @@ class TimedProtocol(chess.engine.UciProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
         reaper.watch(self.pid)
-        assert self.transport
-        setattr(self.transport.get_pipe_transport(STDOUT), "max_size", READ_BYTES)  # noqa: B010
 
     def process_exited(self) -> None:
         # Children that it left behind would hold the pipes open, and hide the exit.
