@@ -74,9 +74,7 @@ def test_a_hung_engine_dies_even_if_the_runner_and_its_workers_are_killed(tmp_pa
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_reports_the_games_so_far(tmp_path):
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
     with start_keelback(tmp_path, *gated_match(tmp_path, 8)) as runner:
-        signal.signal(signal.SIGINT, handler)
         wait_until(lambda: any(lines.count("ucinewgame") == 3 for lines in logged(tmp_path)))
         runner.send_signal(signal.SIGINT)
         output, errors = runner.communicate(timeout=PATIENCE)
