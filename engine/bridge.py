@@ -65,8 +65,10 @@ def weights_of(network: Network | None) -> Weights:
     """With no network, the core evaluates by the piece-square tables."""
     weights = Weights()
     if network:
-        weights.width, weights.buckets = network.width, network.buckets
-        weights.data["hidden"][: network.hidden.size] = network.hidden.ravel()
-        weights.data["output"][: network.buckets, :, : network.width] = network.output
-        weights.data["output_bias"][: network.buckets] = network.output_bias
+        weights.has_network, weights.width = True, network.width
+        weights.king_buckets, weights.output_buckets = network.king_buckets, network.output_buckets
+        hidden = network.hidden.reshape(network.king_buckets, -1)
+        weights.data["hidden"][: len(hidden), : hidden.shape[1]] = hidden
+        weights.data["output"][: network.output_buckets, :, : network.width] = network.output
+        weights.data["output_bias"][: network.output_buckets] = network.output_bias
     return weights

@@ -1,5 +1,6 @@
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,16 @@ def engine(process):
     """A UCI engine with its default settings. Some modules have an `engine` of their own."""
     yield process.reset()
     process.sync()  # no second bestmove
+
+
+@pytest.fixture(scope="session")
+def teacher_file(installed, tmp_path_factory):
+    """The network of an installed Stockfish 15.1."""
+    folder = tmp_path_factory.mktemp("teacher")
+    script = "export_net teacher.nnue\n"
+    done = subprocess.run(
+        installed("stockfish"), input=script, cwd=folder, capture_output=True, text=True
+    )
+    if not done.stdout.startswith("Stockfish 15.1"):
+        pytest.skip("the installed Stockfish is not version 15.1")
+    return folder / "teacher.nnue"

@@ -6,7 +6,15 @@ import chess
 import numpy as np
 from hypothesis import strategies as st
 
-from keelback.engine.core.architecture import INPUTS, MAX_HIDDEN_WEIGHT, MAX_OUTPUT_WEIGHT
+from keelback.engine.compiled import CompiledSearcher
+from keelback.engine.core.architecture import (
+    HIDDEN_ONE,
+    INPUTS,
+    MAX_HIDDEN_WEIGHT,
+    MAX_OUTPUT_WEIGHT,
+    OUTPUT_ONE,
+    SCORE_SCALE,
+)
 from keelback.engine.core.scores import INFINITE
 from keelback.engine.network import Network
 
@@ -40,13 +48,28 @@ def games(min_plies=0, max_plies=120):
     return st.builds(random_game, st.integers(0, 2**32), st.integers(min_plies, max_plies))
 
 
-def random_network(width, buckets, seed=1):
+def random_network(width, buckets, king_buckets=1, seed=1):
     rng = np.random.default_rng(seed)
+    hidden = rng.normal(5, 30, (king_buckets, INPUTS + 1, width))
     return Network(
-        rng.normal(5, 30, (INPUTS + 1, width)).clip(-500, MAX_HIDDEN_WEIGHT).astype(np.int16),
+        hidden.clip(-500, MAX_HIDDEN_WEIGHT).astype(np.int16),
         rng.normal(0, 15, (buckets, 2, width)).clip(-127, MAX_OUTPUT_WEIGHT).astype(np.int16),
         rng.integers(-9000, 9000, buckets).astype(np.int32),
     )
+
+
+def plain_inputs(board, colour, king_buckets):
+    """A side's king bucket and the inputs that are on, as the format's manual has them."""
+    seen = board if colour == chess.WHITE else board.mirror()
+    if chess.square_file(seen.king(chess.WHITE)) >= 4:
+        seen = seen.transform(chess.flip_horizontal)
+    rank, file = divmod(seen.king(chess.WHITE), 8)
+    zone = file if rank == 0 else 4 + file // 2 if rank == 1 else 6 if rank < 4 else 7
+    inputs = [
+        (2 * (piece.piece_type - 1) + (piece.color == chess.BLACK)) * 64 + square
+        for square, piece in seen.piece_map().items()
+    ]
+    return zone * king_buckets // 8, [*inputs, INPUTS]
 
 
 def plain_network_output(hidden, output, output_bias, board):
@@ -54,16 +77,25 @@ def plain_network_output(hidden, output, output_bias, board):
     bucket = (len(board.piece_map()) - 1) * len(output_bias) // 32
     total = float(output_bias[bucket])
     for half, colour in enumerate((board.turn, not board.turn)):
-        seen = board if colour == chess.WHITE else board.mirror()
-        if chess.square_file(seen.king(chess.WHITE)) >= 4:
-            seen = seen.transform(chess.flip_horizontal)
-        inputs = [
-            (2 * (piece.piece_type - 1) + (piece.color == chess.BLACK)) * 64 + square
-            for square, piece in seen.piece_map().items()
-        ]
-        sums = hidden[[*inputs, INPUTS]].astype(float).sum(axis=0)
+        sums = hidden[plain_inputs(board, colour, len(hidden))].astype(float).sum(axis=0)
         total += sums.clip(0, 1) ** 2 @ output[bucket, half]
     return total
+
+
+def exact_score(network, board):
+    layers = (
+        network.hidden / HIDDEN_ONE,
+        network.output / OUTPUT_ONE,
+        network.output_bias / HIDDEN_ONE / OUTPUT_ONE,
+    )
+    return SCORE_SCALE * plain_network_output(*layers, board)
+
+
+def searcher_with(network):
+    """One that evaluates by the network alone, with no rules for endings."""
+    searcher = CompiledSearcher(techniques=0)
+    searcher.set_network(network)
+    return searcher
 
 
 def search_to(searcher, board, depth, *, deepen=True):

@@ -1,6 +1,9 @@
 """Compiled beside reference. `make benchmark` times these; an ordinary run only checks them."""
 
+import itertools
+
 import chess
+import numpy as np
 import pytest
 from core_support import KIWIPETE, search_to
 
@@ -8,6 +11,13 @@ from keelback.engine import compiled, piece_square
 from keelback.engine.core.params import QUIESCENCE
 from keelback.engine.network import SHIPPED_NETWORK, load_network
 from keelback.engine.reference import ReferenceSearcher
+from keelback.training.datagen import Job, close_players, play_batch
+from keelback.training.datagen_command import TEACHER_LINES
+from keelback.training.stream import FreshPositions
+from keelback.training.teacher import TEACHER_SCALE, TeacherSettings
+from keelback.training.teacher_file import load_teacher
+
+LABELS = 20_000
 
 
 def python_chess_perft(board, depth):
@@ -48,3 +58,26 @@ def test_search(benchmark, kind):
     board = chess.Board("r1b1kb1r/pppp1ppp/2n2n2/4p3/2B1P2q/5N2/PPPP1PPP/RNBQK2R w KQkq - 0 1")
     outcome = benchmark.pedantic(search_to, (searcher, board, 4), setup=searcher.new_game, rounds=5)
     assert outcome.score > 500
+
+
+@pytest.mark.benchmark(group="20,000 labels on one core")
+@pytest.mark.parametrize("kind", ["teacher's network", "pipe"])
+def test_labelling(benchmark, kind, installed, teacher_file):
+    if kind == "pipe":
+        command, options = (installed("stockfish"),), (("Hash", "1"),)
+        settings = TeacherSettings(command, options, "depth 1", TEACHER_LINES, keeps_close=True)
+        job = Job(settings, TEACHER_SCALE, seed=1, batch_positions=LABELS)
+
+        def label():
+            return play_batch(job, next(numbers)).positions
+    else:
+        fresh = FreshPositions(load_teacher(teacher_file)[0], TEACHER_SCALE, threads=1)
+
+        def label():
+            return np.count_nonzero(fresh.make(str(next(numbers)), LABELS)["count"])
+
+    numbers = itertools.count()
+    try:
+        assert benchmark.pedantic(label, rounds=10, warmup_rounds=1) >= LABELS
+    finally:
+        close_players()

@@ -1,5 +1,6 @@
 """The whole path from games to a loaded network, on a tiny scale."""
 
+import re
 import runpy
 import shutil
 import subprocess
@@ -11,24 +12,30 @@ import chess
 import numpy as np
 import pytest
 from command_line import KEELBACK, run_keelback
-from core_support import plain_network_output
+from core_support import exact_score, games, plain_network_output, random_network, searcher_with
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from match_support import engines_running, logged, scripted, start_keelback, wait_until
 
 from keelback import Engine, KeelbackError, Limits
 from keelback.engine.bridge import decode_move
 from keelback.engine.compiled import CompiledSearcher
 from keelback.engine.core.architecture import SCORE_SCALE
+from keelback.engine.network import load_network
 from keelback.training import dataset, fit_wdl
+from keelback.training.adam import MEAN_DECAY, pace_of
 from keelback.training.checkpoint import restore_checkpoint, save_checkpoint
 from keelback.training.dataset import Dataset, Window
 from keelback.training.game import NO_LABEL
+from keelback.training.layers import grown, random_layers
 from keelback.training.network_model import NetworkModel
 from keelback.training.shards import read_shard
 from keelback.training.table_model import TableModel
 from keelback.training.trainer import Trainer
 
 SELF_PLAY = ["--evaluation", "pst", "--nodes", "100", "--concurrency", "2"]
-FORMAT_1_SHARD = Path(__file__).with_name("data") / "format-1.shard"
+DATA = Path(__file__).with_name("data")
+FORMAT_1_SHARD = DATA / "format-1.shard"
 
 
 @pytest.fixture(scope="module")
@@ -187,69 +194,109 @@ def test_a_shard_of_format_1_still_reads():
 
 
 def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
-    model = NetworkModel(64, 4, seed=1)
-    model.tiles["hidden"] *= 4  # so that some neurons are clipped at each end
-    boards = [board for board, _ in replay(shard.batches[0])][:600:12]
-    samples, order = data.read(Window(shard.batches[:1])), np.arange(0, 600, 12, dtype=np.int32)
+    network = random_network(128, 4, king_buckets=4)  # some neurons are clipped at each end
+    layers = grown(network, 128, 4, 4, seed=1)
+    model = NetworkModel(layers, threads=1)
+    boards = [board for board, _ in replay(shard.batches[0])][:2400:40]
+    samples, order = data.read(Window(shard.batches[:1])), np.arange(0, 2400, 40, dtype=np.int32)
 
-    def plain_loss():
-        outputs = np.array([plain_network_output(*model.layers(), board) for board in boards])
+    def plain_loss(layers):
+        outputs = np.array([plain_network_output(*layers, board) for board in boards])
         return ((1 / (1 + np.exp(-outputs)) - samples["target"][order]) ** 2).sum()
 
-    gradient = np.zeros_like(model.weights)
-    loss = model.loss(model.new_workspace(), samples, order, gradient)
-    assert loss == pytest.approx(plain_loss(), rel=1e-4)
+    assert model.loss(0, samples, order, learn=True) == pytest.approx(plain_loss(layers), rel=1e-4)
+    model.step(0, pace_of(1, rate=0, weight_decay=0))
+    # After one step, Adam's mean is a known share of the gradient. The last bucket's is their sum.
+    hidden, *rest = (mean / (1 - MEAN_DECAY) for mean in model.layers("means"))
+    assert hidden[-1] == pytest.approx(hidden[:-1].sum(axis=0), abs=1e-5)
     rng = np.random.default_rng(1)
-    for layer in "hidden", "output", "output_bias":
-        direction = np.zeros_like(model.tiles)
-        direction[layer] = rng.normal(0, 1e-5, direction[layer].shape)
-        assert_slope(model, gradient, direction.view(np.float32), plain_loss)
-
-
-def assert_slope(model, gradient, direction, loss):
-    start = model.weights.copy()
-    model.weights[:] = start + direction
-    ahead, moved = loss(), model.weights.copy()
-    model.weights[:] = start - direction
-    assert ahead - loss() == pytest.approx(gradient @ (moved - model.weights), rel=0.02)
-    model.weights[:] = start
+    for name, gradient in zip(layers._fields, [hidden[:-1], *rest], strict=True):
+        nudge, start = rng.normal(0, 1e-6, gradient.shape), getattr(layers, name)
+        ahead, behind = (layers._replace(**{name: start + by}) for by in (nudge, -nudge))
+        slope = (plain_loss(ahead) - plain_loss(behind)) / 2
+        assert slope == pytest.approx((gradient * nudge).sum(), rel=0.05)
 
 
 def test_the_tuner_computes_its_gradient(data):
-    model, rng = TableModel(), np.random.default_rng(1)
-    model.weights[:] = rng.normal(0, 0.1, model.weights.shape)
-    order, gradient = np.arange(500, dtype=np.int32), np.zeros_like(model.weights)
-    model.loss(None, data.held_out, order, gradient)
-    direction = rng.normal(0, 1e-4, model.weights.shape).astype(np.float32)
-    assert_slope(model, gradient, direction, lambda: model.loss(None, data.held_out, order, None))
+    model, rng = TableModel(threads=1), np.random.default_rng(1)
+    start, order = rng.normal(0, 0.1, model.weights.shape), np.arange(500, dtype=np.int32)
+
+    def loss_at(weights, learn=False):
+        model.weights[:] = weights
+        return model.loss(0, data.held_out, order, learn)
+
+    loss_at(start, learn=True)
+    nudge = rng.normal(0, 1e-4, start.shape)
+    slope = (loss_at(start + nudge) - loss_at(start - nudge)) / 2
+    assert slope == pytest.approx(model.gradients[0] @ nudge, rel=0.02)
 
 
-def new_trainer(data, model):
-    return Trainer(model, data, epochs=3, rate=0.01, seed=1, threads=2)
+def new_trainer(data):
+    model = NetworkModel(random_layers(64, 2, 2, seed=1), threads=2)
+    return Trainer(model, data, epochs=3, rate=0.01, seed=1), model
 
 
 def test_training_resumes_exactly_and_integers_stay_close(shard, data, tmp_path):
-    whole, resumed = NetworkModel(64, 2, seed=1), NetworkModel(64, 2, seed=1)
-    reports = list(new_trainer(data, whole).run(lambda _: None))
+    trainer, whole = new_trainer(data)
+    reports = list(trainer.run(lambda _: None))
     assert reports[-1].held_out_loss < reports[0].held_out_loss
 
-    first = new_trainer(data, NetworkModel(64, 2, seed=1))
-    next(first.run(lambda _: None))
-    save_checkpoint(tmp_path / "checkpoint", first, {"width": 64})
-    second = new_trainer(data, resumed)
+    trainer, model = new_trainer(data)
+    next(trainer.run(lambda _: None))
+    save_checkpoint(tmp_path / "checkpoint", trainer, model, {"width": 64})
+    trainer, resumed = new_trainer(data)
     with pytest.raises(KeelbackError, match="width 64, not 128"):
-        restore_checkpoint(tmp_path / "checkpoint", second, {"width": 128})
-    restore_checkpoint(tmp_path / "checkpoint", second, {"width": 64})
-    assert list(second.run(lambda _: None)) == reports[1:]
-    assert np.array_equal(resumed.weights, whole.weights)
+        restore_checkpoint(tmp_path / "checkpoint", trainer, resumed, {"width": 128})
+    restore_checkpoint(tmp_path / "checkpoint", trainer, resumed, {"width": 64})
+    assert list(trainer.run(lambda _: None)) == reports[1:]
+    assert all(map(np.array_equal, resumed.layers(), whole.layers()))
 
-    searcher = CompiledSearcher(techniques=0)
-    searcher.set_network(whole.quantised())
+    layers = whole.layers()
+    searcher = searcher_with(layers.quantised())
     errors = [
-        searcher.evaluate(board) - SCORE_SCALE * plain_network_output(*whole.layers(), board)
+        searcher.evaluate(board) - SCORE_SCALE * plain_network_output(*layers, board)
         for board, _ in replay(shard.batches[0])
     ]
     assert np.abs(errors).mean() < 12
+
+
+def test_a_checkpoint_of_format_1_holds_the_network_of_that_moment_and_goes_on(tmp_path):
+    """The release wrote both files after two of this command's four epochs."""
+    checkpoint = shutil.copy(DATA / "format-1.checkpoint", tmp_path / "old.nnue.checkpoint")
+    model = NetworkModel(random_layers(64, 1, 2, seed=9), threads=1)
+    data = Dataset([read_shard(FORMAT_1_SHARD)], None, 0.1)
+    restore_checkpoint(checkpoint, Trainer(model, data, epochs=4, rate=1, seed=1), model, {})
+    restored, released = model.layers().quantised(), load_network(DATA / "format-1.nnue")
+    assert all(map(np.array_equal, vars(restored).values(), vars(released).values()))
+
+    words = ["--out", tmp_path / "old.nnue", "--width", 64, "--buckets", 2]
+    output = run_keelback("train", FORMAT_1_SHARD, *words).stdout
+    assert "going on from" in output
+    assert float(re.search(r"loss (\S+),", output)[1]) < 0.005391  # where it had come to
+
+
+@given(games(), st.sampled_from([(64, 2, 2), (192, 2, 2), (64, 8, 2), (128, 4, 8)]))
+@settings(max_examples=40)
+def test_a_grown_network_starts_with_the_same_scores(board, shape):
+    small = random_network(64, 2, king_buckets=2)
+    large = grown(small, *shape, seed=1).quantised()
+    assert (large.width, large.king_buckets, large.output_buckets) == shape
+    assert exact_score(large, board) == pytest.approx(exact_score(small, board))
+
+
+def test_train_goes_on_from_a_network_and_grows_it(folder, tmp_path):
+    def train(name, *words, **options):
+        done = run_keelback("train", folder, "--out", tmp_path / name, *words, **options)
+        return done.stderr or float(re.search(r"held out (\S+)\n", done.stdout)[1])
+
+    first = train("small", "--width", 64, "--epochs", 1)
+    more = ["--start-from", tmp_path / "small", "--epochs", 1, "--rate", 0.002]
+    assert train("large", *more, "--width", 128, "--king-buckets", 2) < first
+    large = load_network(tmp_path / "large")
+    assert (large.width, large.king_buckets, large.output_buckets) == (128, 2, 8)
+    assert large.output[..., 64:].any()  # the new neurons have found work
+    assert "can only grow" in train("smaller", *more, "--buckets", 4, status=1)
+    assert "also an input" in train("small", *more, "--overwrite", status=1)
 
 
 def test_train_makes_a_network_that_plays(folder, tmp_path):

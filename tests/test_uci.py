@@ -161,7 +161,7 @@ def test_a_bad_network_leaves_the_current_evaluation(engine, tmp_path):
 
 
 def test_evaluation_switches_between_the_tables_and_a_network_file(engine, tmp_path):
-    hidden, output = np.zeros((INPUTS + 1, WIDTH_STEP), "i2"), np.zeros((1, 2, WIDTH_STEP), "i2")
+    hidden, output = (np.zeros((1, rows, WIDTH_STEP), "i2") for rows in (INPUTS + 1, 2))
     save_network(Network(hidden, output, np.zeros(1, "i4")), tmp_path / "indifferent.nnue")
     engine.set("Evaluation", "pst")
     engine.send(f"position fen {QUEEN_UP}")

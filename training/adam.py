@@ -1,31 +1,72 @@
-"""Adam with weight decay (Kingma and Ba; Loshchilov and Hutter), over one flat array."""
+"""Adam with weight decay (Kingma and Ba; Loshchilov and Hutter), a vector of weights at a time."""
 
 import math
 
 import numpy as np
 
-from ..engine.core.jit import entry_point
-from ..engine.core.records import F32, Array, aligned_zeros
+from ..engine.core.jit import entry_point, kernel
+from ..engine.core.records import F32, Array, Record, aligned_zeros
+from ..engine.core.vectors import (
+    LANES_32,
+    Floats,
+    filled,
+    load_vector,
+    maximum,
+    minimum,
+    square_root,
+    store_vector,
+)
 
 MEAN_DECAY, SQUARE_DECAY = 0.9, 0.995
 EPSILON = 1e-9
 NEGLIGIBLE = 1e-15  # keeps unused weights' averages from becoming slow subnormal numbers
 
 
-class Adam:
-    def __init__(self, weights: np.ndarray, limits: np.ndarray, weight_decay: float) -> None:
-        """The weights are changed in place, and each is kept within its limit of zero."""
-        self.weights, self.limits, self.weight_decay = weights, limits, weight_decay
-        self.means = aligned_zeros(weights.shape, np.float32)
-        self.squares = aligned_zeros(weights.shape, np.float32)
-        self.steps = 0
+class Pace(Record):
+    rate: F32
+    kept: F32  # the share of each weight that does not decay
 
-    def step(self, gradient: np.ndarray, rate: float) -> None:
-        """Take one step, and leave the gradient zeroed for the next."""
-        self.steps += 1
-        unbiased = rate * math.sqrt(1 - SQUARE_DECAY**self.steps) / (1 - MEAN_DECAY**self.steps)
-        arrays = self.weights, gradient, self.means, self.squares, self.limits
-        take_step(*arrays, len(gradient), unbiased, 1 - rate * self.weight_decay)
+
+def pace_of(step_number: int, rate: float, weight_decay: float) -> Pace:
+    pace = Pace()
+    # The averages start at zero, so at first they understate.
+    pace.rate = rate * math.sqrt(1 - SQUARE_DECAY**step_number) / (1 - MEAN_DECAY**step_number)
+    pace.kept = 1 - rate * weight_decay
+    return pace
+
+
+class Adam:
+    """Flat weights, each kept within its limit of zero. They fill a whole number of vectors."""
+
+    def __init__(self, limits: np.ndarray) -> None:
+        self.limits = limits
+        self.weights, self.means, self.squares = aligned_zeros((3, len(limits)), np.float32)
+
+    def step(self, gradients: np.ndarray, pace: Pace) -> None:
+        """Take one step down the sum of the gradients, and leave them zeroed for the next."""
+        gradient = gradients.sum(axis=0)
+        gradients.fill(0)
+        take_step(
+            self.weights, gradient, self.means, self.squares, self.limits, len(gradient), pace
+        )
+
+
+@kernel
+def uphill(means: Array[F32], squares: Array[F32], index: int, gradient: Floats) -> Floats:
+    """Update the running averages, and return the gradient's mean over its usual size."""
+    slope = gradient + filled(np.float32, NEGLIGIBLE)
+    mean, square = load_vector(means, index), load_vector(squares, index)
+    mean += filled(np.float32, 1 - MEAN_DECAY) * (slope - mean)
+    square += filled(np.float32, 1 - SQUARE_DECAY) * (slope * slope - square)
+    store_vector(means, index, mean)
+    store_vector(squares, index, square)
+    return mean / (square_root(square) + filled(np.float32, EPSILON))
+
+
+@kernel
+def stepped(weights: Floats, direction: Floats, limits: Floats, pace: Pace) -> Floats:
+    moved = filled(np.float32, pace.kept) * weights - filled(np.float32, pace.rate) * direction
+    return minimum(maximum(moved, filled(np.float32, 0) - limits), limits)
 
 
 @entry_point
@@ -36,14 +77,9 @@ def take_step(
     squares: Array[F32],
     limits: Array[F32],
     count: int,
-    rate: float,
-    kept: float,
+    pace: Pace,
 ) -> None:
-    for index in range(count):
-        slope = gradient[index] + NEGLIGIBLE
-        mean = MEAN_DECAY * means[index] + (1 - MEAN_DECAY) * slope
-        square = SQUARE_DECAY * squares[index] + (1 - SQUARE_DECAY) * slope * slope
-        weight = kept * weights[index] - rate * mean / (math.sqrt(square) + EPSILON)
-        limit = limits[index]
-        weights[index] = limit if weight > limit else -limit if weight < -limit else weight
-        gradient[index], means[index], squares[index] = 0, mean, square
+    for index in range(0, count, LANES_32):
+        direction = uphill(means, squares, index, load_vector(gradient, index))
+        moved = stepped(load_vector(weights, index), direction, load_vector(limits, index), pace)
+        store_vector(weights, index, moved)

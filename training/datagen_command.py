@@ -21,12 +21,11 @@ from .datagen import Job, Source, batch_size_for, close_players, fill_shard
 from .lessons import MAX_LABEL, MAX_LINES
 from .selfplay import SelfPlaySettings
 from .shards import SUFFIX, open_shard
-from .teacher import Teacher, TeacherSettings
+from .teacher import TEACHER_SCALE, Teacher, TeacherSettings
 
 SELF_PLAY_NODES = 1000
 TEACHER_DEPTH = 1
 TEACHER_LINES = 6
-TEACHER_SCALE = 220  # suits an engine whose +1.00 means even odds of winning
 SELF_PLAY_FLAGS = ("evaluation", "eval_file")
 TEACHER_FLAGS = ("depth", "lines", "scale", "option", "play_to_win")
 

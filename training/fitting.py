@@ -10,19 +10,21 @@ from ..engine.errors import KeelbackError
 from ..engine.progress import Progress
 from .dataset import Dataset
 from .shards import read_shard, shard_paths
-from .trainer import Model, Report, Trainer
+from .trainer import Report, Trainer
 
 RESULT_WEIGHT = 0.1
 MAX_THREADS = 8  # a step is too small to be worth sharing out further
 
 
-def add_fitting_arguments(parser: argparse.ArgumentParser, epochs: int, rate: float) -> None:
+def add_fitting_arguments(
+    parser: argparse.ArgumentParser, epochs: int, rate: float, *, needs_data: bool
+) -> None:
     add, default = parser.add_argument, " (default: %(default)s)"
-    add("data", type=Path, nargs="+", help="shards, or folders of them")
+    add("data", type=Path, nargs="+" if needs_data else "*", help="shards, or folders of them")
     add("--out", type=Path, required=True, metavar="FILE", help="where the result goes")
     add("--overwrite", action="store_true", help="replace an earlier result")
     add("--positions", type=positive_int, metavar="N", help="learn from only so many")
-    add("--epochs", type=positive_int, default=epochs, metavar="N", help="passes" + default)
+    add("--epochs", type=positive_int, metavar="N", help=f"passes over shards (default: {epochs})")
     add("--rate", type=positive_float, default=rate, help="peak learning rate" + default)
     add(
         "--result-weight",
@@ -35,7 +37,11 @@ def add_fitting_arguments(parser: argparse.ArgumentParser, epochs: int, rate: fl
     add("--threads", type=positive_int, default=os.cpu_count() or 1, metavar="N")
 
 
-def new_trainer(model: Model, arguments: argparse.Namespace) -> Trainer:
+def learning_threads(arguments: argparse.Namespace) -> int:
+    return min(int(arguments.threads), MAX_THREADS)
+
+
+def open_dataset(arguments: argparse.Namespace) -> Dataset:
     if arguments.result_weight > 1:
         raise KeelbackError(f"--result-weight must be from 0 to 1, not {arguments.result_weight:g}")
     shards = [read_shard(path) for path in shard_paths(arguments.data)]
@@ -43,14 +49,7 @@ def new_trainer(model: Model, arguments: argparse.Namespace) -> Trainer:
     print(
         f"{data.positions:,} positions from {data.games:,} games; {len(data.held_out):,} held out"
     )
-    return Trainer(
-        model,
-        data,
-        epochs=arguments.epochs,
-        rate=arguments.rate,
-        seed=arguments.seed,
-        threads=min(arguments.threads, MAX_THREADS),
-    )
+    return data
 
 
 def run_with_progress(trainer: Trainer) -> Iterator[Report]:

@@ -6,9 +6,8 @@ from ..engine.core.bitboards import WHITE
 from ..engine.core.intrinsics import copy_record, lowest, without_lowest
 from ..engine.core.jit import entry_point, kernel
 from ..engine.core.movegen import is_legal
-from ..engine.core.nnue import viewpoint
 from ..engine.core.play import make_move
-from ..engine.core.position import Position, occupied, survey
+from ..engine.core.position import Position, king_square, occupied, survey
 from ..engine.core.records import F32, I16, I64, U8, Array, Record, array
 from .game import ASIDE, HEADER_WORDS, NO_LABEL, NO_RESULT, WHITE_WON
 
@@ -21,7 +20,7 @@ class Sample(Record):
     target: F32  # the expected result for the side to move, from 0 to 1
     count: U8
     side: U8
-    views: Array[U8] = array(2)  # nnue.viewpoint for the side to move, then for the other
+    kings: Array[U8] = array(2)  # the square of the side to move's, then of the other
 
 
 class Replay(Record):
@@ -57,8 +56,8 @@ def write_sample(sample: Sample, position: Position, target: float) -> None:
         count += 1
         squares = without_lowest(squares)
     sample.count, sample.side, sample.target = count, position.side, target
-    sample.views[0] = viewpoint(position, position.side)
-    sample.views[1] = viewpoint(position, position.side ^ 1)
+    sample.kings[0] = king_square(position, position.side)
+    sample.kings[1] = king_square(position, position.side ^ 1)
 
 
 @entry_point

@@ -11,6 +11,8 @@ from ..engine.core.moves import KING, PAWN, type_of
 from ..engine.core.pointers import table
 from ..engine.core.pst import FULL_PHASE, PHASE_OF_TYPE
 from ..engine.core.records import F32, I32, Array
+from ..engine.core.vectors import LANES_32
+from .adam import Adam, Pace
 from .samples import Sample, sigmoid
 
 # For each stage of the game and type of piece: 64 squares, then the piece's own value.
@@ -31,24 +33,25 @@ Written by `keelback tune`. Each grid is the board as White sees it, with a8 at 
 class TableModel:
     weight_decay = 0.0
 
-    def __init__(self) -> None:
-        self.weights = np.zeros(SHAPE, np.float32).ravel()
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
         limits = np.full(SHAPE, SQUARE_LIMIT, np.float32)
         limits[:, :, VALUE] = VALUE_LIMIT
-        self.limits = limits.ravel()
+        self._adam = Adam(np.pad(limits.ravel(), (0, -limits.size % LANES_32)))
+        self.weights = self._adam.weights
+        self.gradients = np.zeros((threads, len(self.weights)), np.float32)
 
-    def new_workspace(self) -> None:
-        return None
+    def loss(self, thread: int, samples: np.ndarray, order: np.ndarray, learn: bool) -> float:
+        gradient = self.gradients[thread] if learn else np.zeros_like(self.weights)
+        return table_loss(self.weights, gradient, samples, order, len(order))
 
-    def loss(
-        self, work: None, samples: np.ndarray, order: np.ndarray, gradient: np.ndarray | None
-    ) -> float:
-        into = np.zeros_like(self.weights) if gradient is None else gradient
-        return table_loss(self.weights, into, samples, order, len(order))
+    def step(self, thread: int, pace: Pace) -> None:
+        if thread == 0:  # there are too few weights to share out
+            self._adam.step(self.gradients, pace)
 
     def source_code(self) -> str:
         """A replacement for `engine/core/tables.py`."""
-        weights = self.weights.reshape(SHAPE) * SCORE_SCALE
+        weights = np.resize(self.weights, SHAPE) * SCORE_SCALE
         worth = weights[:, :, :VALUE] + weights[:, :, VALUE:]
         values = np.median(worth[:, :, 8:56], axis=2).round()  # no pawn is on a back rank
         grids = (worth - values[:, :, None]).round().astype(int).reshape(2, 6, 8, 8)

@@ -13,6 +13,7 @@ from ..engine.errors import KeelbackError
 from .game import Game
 from .lessons import GAME_OVER, ILLEGAL_ANSWER, Lesson, begin_lesson, take_answer
 
+TEACHER_SCALE = 220  # suits an engine whose +1.00 means even odds of winning
 SCORED_LINE = re.compile(rb" score (cp|mate) (-?\d+) (?!\w+bound)(?:.* )?pv (\w+)(?: (\w+))?")
 MULTIPV = re.compile(rb" multipv (\d+)")
 MOVE_NUMBERS = {

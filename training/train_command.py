@@ -1,56 +1,125 @@
-"""`keelback train`: train a network on training games."""
+"""`keelback train`: train a network on stored games, on a teacher's fresh positions, or on both."""
 
 import argparse
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..bench.arguments import positive_int
 from ..bench.charts import chart, check_can_plot
-from ..engine.network import save_network
+from ..engine.errors import KeelbackError
+from ..engine.network import load_network, save_network
 from ..engine.outputs import check_outputs
 from .checkpoint import restore_checkpoint, save_checkpoint
-from .fitting import add_fitting_arguments, new_trainer, run_with_progress
+from .fitting import add_fitting_arguments, learning_threads, open_dataset, run_with_progress
+from .layers import Layers, grown, random_layers
+from .lessons import MAX_LABEL
 from .network_model import NetworkModel
 from .shards import shard_paths
-from .trainer import Report
+from .stream import FreshPositions, Mixture, Stream
+from .teacher import TEACHER_SCALE
+from .teacher_file import load_teacher
+from .trainer import Data, Report, Trainer
 
 EPOCHS, RATE = 4, 0.008
-WIDTH, BUCKETS = 512, 8
-RESUMED_SETTINGS = ("width", "buckets", "epochs", "rate", "result_weight", "seed")
+WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_fitting_arguments(parser, EPOCHS, RATE)
-    add, default = parser.add_argument, " (default: %(default)s)"
-    add("--width", type=positive_int, default=WIDTH, metavar="N", help="hidden neurons" + default)
-    add("--buckets", type=positive_int, default=BUCKETS, metavar="N", help="outputs" + default)
+    add_fitting_arguments(parser, EPOCHS, RATE, needs_data=False)
+    add = parser.add_argument
     add("--plot", type=Path, metavar="FILE", help="draw the losses (.png, .svg or .pdf)")
+
+    add = parser.add_argument_group("the network").add_argument
+    add("--start-from", type=Path, metavar="FILE", help="a network to go on with, or to grow")
+    for flag, meaning, default in (
+        ("--width", "hidden neurons", WIDTH),
+        ("--king-buckets", "sets of hidden weights", KING_BUCKETS),
+        ("--buckets", "sets of output weights", BUCKETS),
+    ):
+        text = f"{meaning} (default: {default}, or those of --start-from)"
+        add(flag, type=positive_int, metavar="N", help=text)
+
+    add = parser.add_argument_group("fresh positions, instead of shards or with them").add_argument
+    add("--teacher-network", type=Path, metavar="FILE", help="from Stockfish 15.1's export_net")
+    text = f"the teacher's 73%% score (default: {TEACHER_SCALE})"
+    add("--scale", type=positive_int, metavar="CP", help=text)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    _check_sources(arguments)
     out: Path = arguments.out
-    inputs = shard_paths(arguments.data)
+    inputs = [*shard_paths(arguments.data), arguments.start_from, arguments.teacher_network]
     check_outputs([out, arguments.plot], inputs=inputs, overwrite=arguments.overwrite)
     if arguments.plot:
         check_can_plot(arguments.plot)
-    model = NetworkModel(arguments.width, arguments.buckets, arguments.seed)
-    trainer = new_trainer(model, arguments)
+    layers, start = _first_layers(arguments)
+    model = NetworkModel(layers, learning_threads(arguments))
+    data, teacher = _open_data(arguments)
+    epochs = arguments.epochs or (EPOCHS if arguments.data else 1)
+    trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
 
+    settings = {
+        "width": layers.hidden.shape[-1],
+        "king_buckets": len(layers.hidden),
+        "buckets": len(layers.output),
+        "start_from": start,
+        "teacher": teacher,
+        "epochs": epochs,
+        "positions": data.positions,
+    } | {name: getattr(arguments, name) for name in ("rate", "result_weight", "seed", "scale")}
     checkpoint = out.with_name(f"{out.name}.checkpoint")
-    settings = {name: getattr(arguments, name) for name in RESUMED_SETTINGS}
-    settings["positions"] = trainer.total_positions // arguments.epochs
     if checkpoint.exists() and not arguments.overwrite:
-        restore_checkpoint(checkpoint, trainer, settings)
+        restore_checkpoint(checkpoint, trainer, model, settings)
         print(f"going on from {checkpoint}")
     for _ in run_with_progress(trainer):
-        save_checkpoint(checkpoint, trainer, settings)
+        save_checkpoint(checkpoint, trainer, model, settings)
 
-    save_network(model.quantised(), out)
+    save_network(model.layers().quantised(), out)
     checkpoint.unlink()
     if arguments.plot:
         _plot(trainer.reports, arguments.plot)
     print(f"{trainer.reports[-1]}\nwrote {out}; the UCI option EvalFile loads it")
     return 0
+
+
+def _check_sources(arguments: argparse.Namespace) -> None:
+    if not arguments.teacher_network:
+        if not arguments.data:
+            raise KeelbackError("there is nothing to learn from: name shards, or --teacher-network")
+        if arguments.scale:
+            raise KeelbackError("--scale has no meaning without --teacher-network")
+    elif not arguments.data:
+        if not arguments.positions:
+            raise KeelbackError("--teacher-network needs --positions, to say how many to make")
+        if arguments.epochs:
+            raise KeelbackError("--epochs has no meaning without shards: no position is used twice")
+    if (arguments.scale or 0) > MAX_LABEL:
+        raise KeelbackError(f"--scale can be at most {MAX_LABEL}")
+
+
+def _first_layers(arguments: argparse.Namespace) -> tuple[Layers, str | None]:
+    """The weights to begin with, and what tells their file from any other."""
+    start = arguments.start_from and load_network(arguments.start_from)
+    width = arguments.width or (start.width if start else WIDTH)
+    king_buckets = arguments.king_buckets or (start.king_buckets if start else KING_BUCKETS)
+    buckets = arguments.buckets or (start.output_buckets if start else BUCKETS)
+    if not start:
+        return random_layers(width, king_buckets, buckets, arguments.seed), None
+    checksum = zlib.crc32(arguments.start_from.read_bytes())
+    return grown(start, width, king_buckets, buckets, arguments.seed), f"CRC-32 {checksum:08x}"
+
+
+def _open_data(arguments: argparse.Namespace) -> tuple[Data, str | None]:
+    """What to learn from, and the name of the teacher's network."""
+    if not arguments.teacher_network:
+        return open_dataset(arguments), None
+    teacher, name = load_teacher(arguments.teacher_network)
+    print(f"the teacher is {name}", flush=True)
+    fresh = FreshPositions(teacher, arguments.scale or TEACHER_SCALE, arguments.threads)
+    if arguments.data:
+        return Mixture(fresh, open_dataset(arguments)), name
+    return Stream(fresh, arguments.positions), name
 
 
 def _plot(reports: Sequence[Report], path: Path) -> None:

@@ -8,28 +8,36 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..engine.core.records import aligned_zeros
-from .adam import Adam
-from .dataset import Dataset
+from .adam import Pace, pace_of
 
-MAX_STEP_POSITIONS = 8192
-MIN_STEP_POSITIONS = 64
+MIN_STEP_POSITIONS, USUAL_STEP_POSITIONS, MAX_STEP_POSITIONS = 64, 8192, 32768
 MIN_STEPS_AN_EPOCH = 200  # a small dataset gets smaller steps, so that it still gets many
+ENOUGH_STEPS = 16_000  # a run with more gets larger ones, which cost less for each position
 WARM_UP_SHARE = 0.02
 
 
 class Model(Protocol):
-    weights: np.ndarray
-    limits: np.ndarray
+    """Each of its threads, numbered from zero, has a gradient of its own."""
+
+    threads: int
     weight_decay: float
 
-    def new_workspace(self) -> Any:
-        """What one thread needs to call `loss`."""
+    def loss(self, thread: int, samples: np.ndarray, order: np.ndarray, learn: bool) -> float:
+        """The summed loss of `samples[order]`. To learn is to add to the thread's gradient."""
 
-    def loss(
-        self, work: Any, samples: np.ndarray, order: np.ndarray, gradient: np.ndarray | None
-    ) -> float:
-        """The summed loss of `samples[order]`. Its gradient is added to `gradient`, if given."""
+    def step(self, thread: int, pace: Pace) -> None:
+        """Move this thread's share of the weights down all the gradients, and zero those."""
+
+
+class Data(Protocol):
+    positions: int  # in an epoch
+    held_out: np.ndarray
+
+    def plan(self, epochs: int, seed: int) -> Iterator[Any]:
+        """What to `read`, in order."""
+
+    def read(self, window: Any, /) -> np.ndarray:
+        """Samples to be shuffled together. They are valid until the next call."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +53,17 @@ class Report:
 
 
 class Trainer:
-    """`adam` and `reports` are all of its state, so restoring them resumes it."""
+    """The model, `steps` and `reports` are all of its state, so restoring them resumes it."""
 
-    def __init__(
-        self, model: Model, data: Dataset, *, epochs: int, rate: float, seed: int, threads: int
-    ) -> None:
-        self.adam = Adam(model.weights, model.limits, model.weight_decay)
+    def __init__(self, model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> None:
+        self.steps = 0
         self.reports: list[Report] = []
         self.total_positions = epochs * data.positions
         self._model, self._data, self._epochs = model, data, epochs
         self._peak_rate, self._seed = rate, seed
-        step = data.positions // MIN_STEPS_AN_EPOCH
-        self._step_positions = max(MIN_STEP_POSITIONS, min(step, MAX_STEP_POSITIONS))
-        self._workspaces = [model.new_workspace() for _ in range(threads)]
-        self._gradients = [aligned_zeros(model.weights.shape, np.float32) for _ in range(threads)]
+        wanted = max(self.total_positions // ENOUGH_STEPS, USUAL_STEP_POSITIONS)
+        step = min(wanted, data.positions // MIN_STEPS_AN_EPOCH, MAX_STEP_POSITIONS)
+        self._step_positions = max(step, MIN_STEP_POSITIONS)
 
     @property
     def positions_done(self) -> int:
@@ -67,7 +72,7 @@ class Trainer:
     def run(self, on_step: Callable[[int], None]) -> Iterator[Report]:
         """Train on each window that is left. `on_step` is told the positions done so far."""
         windows = self._data.plan(self._epochs, self._seed)
-        with ThreadPoolExecutor(len(self._workspaces)) as pool:
+        with ThreadPoolExecutor(self._model.threads) as pool:
             for window in itertools.islice(windows, len(self.reports), None):
                 done, loss = self._learn(pool, self._data.read(window), on_step)
                 held_out = self._data.held_out
@@ -81,13 +86,12 @@ class Trainer:
     ) -> tuple[int, float]:
         order = np.arange(len(samples), dtype=np.int32)
         np.random.default_rng([self._seed, len(self.reports)]).shuffle(order)
-        done, loss = self.positions_done, 0.0
+        done, loss, model = self.positions_done, 0.0, self._model
         for step in np.array_split(order, max(len(order) // self._step_positions, 1)):
             loss += self._loss(pool, samples, step, learn=True)
-            for other in self._gradients[1:]:
-                self._gradients[0] += other
-                other.fill(0)
-            self.adam.step(self._gradients[0], self._rate(done + len(step) / 2))
+            self.steps += 1
+            pace = pace_of(self.steps, self._rate(done + len(step) / 2), model.weight_decay)
+            list(pool.map(model.step, range(model.threads), itertools.repeat(pace)))
             done += len(step)
             on_step(done)
         return done, loss / len(samples)
@@ -95,11 +99,11 @@ class Trainer:
     def _loss(
         self, pool: ThreadPoolExecutor, samples: np.ndarray, order: np.ndarray, *, learn: bool
     ) -> float:
-        def share(work: Any, part: np.ndarray, gradient: np.ndarray) -> float:
-            return self._model.loss(work, samples, part, gradient if learn else None)
+        def share(thread: int, part: np.ndarray) -> float:
+            return self._model.loss(thread, samples, part, learn)
 
-        parts = np.array_split(order, len(self._workspaces))
-        return sum(pool.map(share, self._workspaces, parts, self._gradients))
+        threads = self._model.threads
+        return sum(pool.map(share, range(threads), np.array_split(order, threads)))
 
     def _rate(self, positions: float) -> float:
         """A short climb, then a straight line down to nothing."""

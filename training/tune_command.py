@@ -3,23 +3,26 @@
 import argparse
 
 from ..engine.outputs import check_outputs, write_atomically
-from .fitting import add_fitting_arguments, new_trainer, run_with_progress
+from .fitting import add_fitting_arguments, learning_threads, open_dataset, run_with_progress
 from .shards import shard_paths
 from .table_model import TableModel
+from .trainer import Trainer
 
 EPOCHS, RATE = 2, 0.02
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_fitting_arguments(parser, EPOCHS, RATE)
+    add_fitting_arguments(parser, EPOCHS, RATE, needs_data=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
     check_outputs(
         [arguments.out], inputs=shard_paths(arguments.data), overwrite=arguments.overwrite
     )
-    model = TableModel()
-    *_, last = run_with_progress(new_trainer(model, arguments))
+    model, data = TableModel(learning_threads(arguments)), open_dataset(arguments)
+    epochs = arguments.epochs or EPOCHS
+    trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
+    *_, last = run_with_progress(trainer)
     write_atomically(arguments.out, model.source_code())
     print(f"{last}\nwrote {arguments.out}; to use it, put it in place of engine/core/tables.py")
     return 0

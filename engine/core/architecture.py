@@ -1,9 +1,25 @@
 """The shape of the network and the scale of its integers. Importing this does not import numba."""
 
 INPUTS = 768  # piece type (6), ours or theirs (2), square (64)
+BIAS_INPUT = INPUTS  # one more, which is always on: its weights are the hidden layer's biases
 WIDTH_STEP, MAX_WIDTH = 64, 1024  # of the hidden layer, for one side
 MAX_BUCKETS = 8  # sets of output weights, chosen by the number of pieces
 MAX_PIECES = 32
+
+# A piece means something else once the king stands elsewhere, so each king bucket has its own
+# hidden weights. A bucket is a run of these zones, which are part of the file format. The grid
+# starts at a1, and stops at the d-file because the other half of the board is its reflection.
+MAX_KING_BUCKETS = 8
+KING_ZONES = (
+    (0, 1, 2, 3),
+    (4, 4, 5, 5),
+    (6, 6, 6, 6),
+    (6, 6, 6, 6),
+    (7, 7, 7, 7),
+    (7, 7, 7, 7),
+    (7, 7, 7, 7),
+    (7, 7, 7, 7),
+)
 
 HIDDEN_ONE = 255  # the integer that stands for 1.0 in the hidden layer
 OUTPUT_ONE = 128  # and in the output weights

@@ -5,7 +5,7 @@ from .endgame import can_mate_bare_king, mating_progress
 from .history import clamp
 from .intrinsics import divide
 from .jit import kernel, large_kernel
-from .nnue import network_score, refresh, update
+from .nnue import clear_cache, needs_refresh, network_score, refresh, update
 from .params import ENDGAME_RULES, FADE_PLIES, KNOWN_WIN
 from .pst import tapered
 from .scores import MAX_EVAL
@@ -13,23 +13,28 @@ from .state import Frame, Thread, child_of, earlier, uses
 
 
 @kernel
-def refresh_accumulator(thread: Thread, frame: Frame) -> None:
+def start_accumulator(thread: Thread, root: Frame) -> None:
+    cache = thread.refresh_cache
+    clear_cache(cache)  # its sums may be another network's
     for colour in (WHITE, BLACK):
-        refresh(thread.weights, frame.position, colour, frame.accumulator.sums[colour])
-    frame.accumulator_is_current = True
+        refresh(thread.weights, cache, root.position, colour, root.accumulator.sums[colour])
+    root.accumulator_is_current = True
 
 
 @kernel
 def catch_up_accumulator(thread: Thread, frame: Frame) -> None:
     """Many nodes are never evaluated, so moves reach the accumulator only when one is."""
-    before = frame
+    weights, before = thread.weights, frame
     while not before.accumulator_is_current:
         before = earlier(before, 1)
     while not frame.accumulator_is_current:
         after = child_of(before)
         for colour in range(2):
             old, new = before.accumulator.sums[colour], after.accumulator.sums[colour]
-            update(thread.weights, before.position, before.move, after.position, colour, old, new)
+            if needs_refresh(weights, before.position, before.move, colour):
+                refresh(weights, thread.refresh_cache, after.position, colour, new)
+            else:
+                update(weights, before.position, before.move, after.position, colour, old, new)
         after.accumulator_is_current = True
         before = after
 
@@ -43,7 +48,7 @@ def evaluate(thread: Thread, frame: Frame) -> int:
             return min(mating_progress(position, position.side), MAX_EVAL)
         if can_mate_bare_king(position, position.side ^ 1):
             return -min(mating_progress(position, position.side ^ 1), MAX_EVAL)
-    if thread.weights.width == 0:
+    if not thread.weights.has_network:
         return clamp(tapered(position.worth, position.side), MAX_EVAL)
     catch_up_accumulator(thread, frame)
     return clamp(network_score(thread.weights, position, frame.accumulator), KNOWN_WIN - 1)

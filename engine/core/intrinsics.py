@@ -62,6 +62,14 @@ def copy_record(_typer: Any, target: Any, source: Any) -> Any:
 
 
 @intrinsic
+def clear_record(_typer: Any, record: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
+        cgutils.memset(builder, arguments[0], INT64(record.record.dtype.itemsize), 0)
+
+    return types.none(record), generate
+
+
+@intrinsic
 def prefetch(_typer: Any, pointer: Any) -> Any:
     """Start bringing a record into the cache, and go on without waiting."""
 

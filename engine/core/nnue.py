@@ -1,4 +1,4 @@
-"""The network: 768 inputs, one hidden layer seen from each side, and one output.
+"""The network: 768 inputs for each king bucket, a hidden layer seen from each side, one output.
 
 A move changes at most four inputs. So the hidden layer's sums, the accumulator, are not computed
 afresh but updated from those of the position before: the "efficiently updatable" of NNUE.
@@ -9,13 +9,15 @@ import numpy as np
 from .architecture import (
     HIDDEN_ONE,
     INPUTS,
+    KING_ZONES,
     MAX_BUCKETS,
+    MAX_KING_BUCKETS,
     MAX_PIECES,
     MAX_WIDTH,
     OUTPUT_ONE,
     SCORE_SCALE,
 )
-from .intrinsics import divide, lowest, popcount, without_lowest
+from .intrinsics import divide, popcount
 from .jit import kernel, large_kernel
 from .moves import (
     CASTLING,
@@ -29,8 +31,10 @@ from .moves import (
     type_of,
 )
 from .play import passed_pawn_square
+from .pointers import table
 from .position import Position, king_square, occupied
 from .records import I16, I32, I64, Array, Record, array
+from .refresh import CachedSums, forget_sums, refresh_sums
 from .vectors import (
     LANES_16,
     filled,
@@ -42,40 +46,49 @@ from .vectors import (
     sum_of_lanes,
 )
 
-# The input after the last is always on: its weights are the hidden layer's biases.
-BIAS_INPUT = INPUTS
+SWAP_COLOURS, FLIP_RANKS, FLIP_FILES = 64, 56, 7
+ZONE_OF_SQUARE: Array[int] = table([zone for rank in KING_ZONES for zone in rank + rank[::-1]])
 
 
 class Weights(Record):
-    width: I64  # zero when there is no network
-    buckets: I64
+    has_network: bool  # without one, the piece-square tables evaluate
+    width: I64
+    king_buckets: I64
+    output_buckets: I64
     output_bias: Array[I32] = array(MAX_BUCKETS)
-    output: Array[Array[Array[I16]]] = array(
-        MAX_BUCKETS, 2, MAX_WIDTH
-    )  # [bucket, ours or theirs, neuron]
-    hidden: Array[I16] = array((INPUTS + 1) * MAX_WIDTH)  # `width` weights for each input
+    # [output bucket][ours or theirs][neuron]
+    output: Array[Array[Array[I16]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
+    # [king bucket][`width` weights for each input]
+    hidden: Array[Array[I16]] = array(MAX_KING_BUCKETS, (INPUTS + 1) * MAX_WIDTH)
 
 
 class Accumulator(Record):
-    sums: Array[Array[I16]] = array(
-        2, MAX_WIDTH + LANES_16
-    )  # padded, to spread over the cache's sets
+    # [colour][neuron], padded to spread over the processor's cache
+    sums: Array[Array[I16]] = array(2, MAX_WIDTH + LANES_16)
+
+
+class RefreshCache(Record):
+    # [colour][is the board mirrored][king bucket]
+    entries: Array[Array[Array[CachedSums]]] = array(2, 2, MAX_KING_BUCKETS)
 
 
 @kernel
-def viewpoint(position: Position, colour: int) -> int:
+def viewpoint(king: int, colour: int) -> int:
     """What to exclusive-or with `piece << 6 | square`, to get an input as one side sees it.
 
     Each side sees itself as White with its king on the queen's side, so one set of weights serves
     for four reflections of a position.
     """
-    swap_colours, flip_ranks, flip_files = 64, 56, 7
-    mirror = flip_files if king_square(position, colour) & 4 else 0
-    return colour * (swap_colours | flip_ranks) | mirror
+    return colour * (SWAP_COLOURS | FLIP_RANKS) | (FLIP_FILES if king & 4 else 0)
 
 
 @kernel
-def bucket_of(piece_count: int, buckets: int) -> int:
+def king_bucket_of(king: int, colour: int, buckets: int) -> int:
+    return ZONE_OF_SQUARE[king ^ colour * FLIP_RANKS] * buckets // MAX_KING_BUCKETS
+
+
+@kernel
+def output_bucket_of(piece_count: int, buckets: int) -> int:
     return (piece_count - 1) * buckets // MAX_PIECES
 
 
@@ -84,22 +97,45 @@ def row_of(weights: Weights, view: int, piece: int, square: int) -> int:
     return ((piece << 6 | square) ^ view) * weights.width
 
 
+@kernel
+def clear_cache(cache: RefreshCache) -> None:
+    for colour in range(2):
+        for is_mirrored in range(2):
+            for bucket in range(MAX_KING_BUCKETS):
+                forget_sums(cache.entries[colour][is_mirrored][bucket])
+
+
+@kernel
+def copy_sums(width: int, old: Array[I16], new: Array[I16]) -> None:
+    for lane in range(0, width, LANES_16):
+        store_vector(new, lane, load_vector(old, lane))
+
+
 @large_kernel
-def refresh(weights: Weights, position: Position, colour: int, sums: Array[I16]) -> None:
-    """Compute one side's sums from scratch."""
-    view, hidden, width = viewpoint(position, colour), weights.hidden, weights.width
-    for first in range(0, width, 2 * LANES_16):
-        second = first + LANES_16
-        low = load_vector(hidden, BIAS_INPUT * width + first)
-        high = load_vector(hidden, BIAS_INPUT * width + second)
-        squares = occupied(position)
-        while squares:
-            row = row_of(weights, view, position.board[lowest(squares)], lowest(squares))
-            low += load_vector(hidden, row + first)
-            high += load_vector(hidden, row + second)
-            squares = without_lowest(squares)
-        store_vector(sums, first, low)
-        store_vector(sums, second, high)
+def refresh(
+    weights: Weights, cache: RefreshCache, position: Position, colour: int, sums: Array[I16]
+) -> None:
+    """Compute one side's sums without those of the position before."""
+    king = king_square(position, colour)
+    view, bucket = viewpoint(king, colour), king_bucket_of(king, colour, weights.king_buckets)
+    cached = cache.entries[colour][view & 1][bucket]
+    refresh_sums(weights.hidden[bucket], weights.width, view, position, cached)
+    copy_sums(weights.width, cached.sums, sums)
+
+
+@kernel
+def needs_refresh(weights: Weights, before: Position, move: int, colour: int) -> bool:
+    """Does a move give this side other weights, or move two pieces?"""
+    origin, target, buckets = origin_of(move), target_of(move), weights.king_buckets
+    if move == NO_MOVE or type_of(before.board[origin]) != KING:
+        return False
+    return kind_of(move) == CASTLING or (
+        before.side == colour
+        and (
+            viewpoint(origin, colour) != viewpoint(target, colour)
+            or king_bucket_of(origin, colour, buckets) != king_bucket_of(target, colour, buckets)
+        )
+    )
 
 
 @kernel
@@ -112,19 +148,15 @@ def update(
     old: Array[I16],
     new: Array[I16],
 ) -> None:
-    """Compute one side's sums after a move, or a pass, from its sums before."""
-    hidden, width = weights.hidden, weights.width
+    """Compute one side's sums from its sums before a pass, or a move that needs no refresh."""
+    width, king = weights.width, king_square(after, colour)
     if move == NO_MOVE:
-        for lane in range(0, width, LANES_16):
-            store_vector(new, lane, load_vector(old, lane))
+        copy_sums(width, old, new)
         return
+    hidden = weights.hidden[king_bucket_of(king, colour, weights.king_buckets)]
     origin, target = origin_of(move), target_of(move)
-    piece, view = before.board[origin], viewpoint(after, colour)
-    if type_of(piece) == KING and (kind_of(move) == CASTLING or view != viewpoint(before, colour)):
-        refresh(weights, after, colour, new)
-        return
-
-    left = row_of(weights, view, piece, origin)
+    view = viewpoint(king, colour)
+    left = row_of(weights, view, before.board[origin], origin)
     arrived = row_of(weights, view, after.board[target], target)
     victim = passed_pawn_square(target) if kind_of(move) == EN_PASSANT else target
     if before.board[victim] == NO_PIECE:
@@ -142,7 +174,7 @@ def update(
 @kernel
 def network_score(weights: Weights, position: Position, accumulator: Accumulator) -> int:
     """Clip each sum to [0, 1], square it, and add up the squares by their weights."""
-    bucket = bucket_of(popcount(occupied(position)), weights.buckets)
+    bucket = output_bucket_of(popcount(occupied(position)), weights.output_buckets)
     our_sums, our_weights = accumulator.sums[position.side], weights.output[bucket][0]
     their_sums, their_weights = accumulator.sums[position.side ^ 1], weights.output[bucket][1]
     zero, one = filled(np.int16, 0), filled(np.int16, HIDDEN_ONE)

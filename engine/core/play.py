@@ -4,7 +4,7 @@ A move is made on a copy of the position, so nothing ever has to be unmade.
 """
 
 from .bitboards import BLACK, PAWN_ATTACKS, RANK_1, RANK_8, WHITE, bit
-from .intrinsics import copy_record, lowest, without_lowest
+from .intrinsics import clear_record, copy_record, lowest, without_lowest
 from .jit import entry_point, kernel, large_kernel
 from .moves import (
     CASTLING,
@@ -145,7 +145,7 @@ def set_up(
     en_passant: int,
     halfmove_clock: int,
 ) -> None:
-    """Fill a zeroed position."""
+    clear_record(position)
     for square in range(64):
         position.board[square] = NO_PIECE
     for piece in range(PIECES):

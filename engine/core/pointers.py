@@ -70,6 +70,8 @@ def numba_type(annotation: Any) -> Any:
         return RecordPointer(annotation)
     if get_origin(annotation) is Array:
         return ArrayPointer(numba_type(get_args(annotation)[0]))
+    if get_args(annotation)[:1] == (Any,):  # a type that only numba knows, such as a vector
+        return get_args(annotation)[1]
     return from_dtype(dtype_of(annotation))
 
 

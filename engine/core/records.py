@@ -22,6 +22,7 @@ CACHE_LINE = 64
 T = TypeVar("T")
 
 # These say how a number is stored. Kernels read every integer as an int64.
+I8 = Annotated[int, np.int8]
 U8 = Annotated[int, np.uint8]
 I16 = Annotated[int, np.int16]
 U16 = Annotated[int, np.uint16]

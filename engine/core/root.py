@@ -1,6 +1,6 @@
 """Where Python enters the compiled search."""
 
-from .evaluate import evaluate, refresh_accumulator
+from .evaluate import evaluate, start_accumulator
 from .jit import entry_point, kernel
 from .moves import NO_MOVE
 from .scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
@@ -18,7 +18,7 @@ def start_search(thread: Thread) -> None:
     root = thread.frames[ROOT]
     thread.keys[FIFTY_MOVES] = root.position.key
     thread.nodes, thread.seldepth, thread.stopped = 0, 0, False
-    refresh_accumulator(thread, root)
+    start_accumulator(thread, root)
 
 
 @entry_point

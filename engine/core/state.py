@@ -3,7 +3,7 @@
 from .intrinsics import neighbour
 from .jit import kernel
 from .moves import MAX_MOVES, PIECES
-from .nnue import Accumulator, Weights
+from .nnue import Accumulator, RefreshCache, Weights
 from .position import Position
 from .records import I16, I32, I64, U8, U16, Array, Record, Ref, array
 from .scores import FIFTY_MOVES, MAX_PLY
@@ -108,6 +108,7 @@ class Thread(Record):
     keys: Array[I64] = array(FIFTY_MOVES + MAX_PLY + 1)
     frames: Array[Frame] = array(ROOT + MAX_PLY + 3)
     histories: Histories
+    refresh_cache: RefreshCache
 
 
 @kernel

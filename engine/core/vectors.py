@@ -5,7 +5,7 @@ ones, or fours of SSE2 or NEON, and the same results on all of them.
 """
 
 import operator
-from typing import Any
+from typing import Annotated, Any
 
 from llvmlite import ir
 from numba import types
@@ -27,6 +27,11 @@ class Vector(types.Type):
         lane = ir.FloatType() if self.is_float else ir.IntType(item.bitwidth)
         self.native = ir.VectorType(lane, self.lanes)
         super().__init__(f"Vector[{item}]")
+
+
+# For the signatures of kernels.
+Floats = Annotated[Any, Vector(types.float32)]
+Shorts = Annotated[Any, Vector(types.int16)]
 
 
 @register_model(Vector)
@@ -52,14 +57,21 @@ def _define_operator(symbol: Any, instruction: str) -> None:
 for _name in ("add", "sub", "mul"):
     _define_operator(getattr(operator, _name), _name)
     _define_operator(getattr(operator, f"i{_name}"), _name)
+_define_operator(operator.truediv, "div")  # floats only
+_define_operator(operator.rshift, "ashr")  # integers only
 
 
-def _slot(builder: Any, vector: Vector, address: Any, index: Any) -> Any:
-    items = builder.bitcast(address, vector.native.element.as_pointer())
-    return builder.bitcast(builder.gep(items, [index], inbounds=True), vector.native.as_pointer())
+def has_feature(context: Any, name: str) -> bool:
+    _triple, _processor, features = context.codegen().magic_tuple()
+    return f"+{name}" in features.split(",")
 
 
-def _pick(builder: Any, value: Any, lanes: Any) -> Any:
+def address_of_lanes(builder: Any, native: Any, address: Any, index: Any) -> Any:
+    items = builder.bitcast(address, native.element.as_pointer())
+    return builder.bitcast(builder.gep(items, [index], inbounds=True), native.as_pointer())
+
+
+def pick_lanes(builder: Any, value: Any, lanes: Any) -> Any:
     indices = [INT32(lane) for lane in lanes]
     return builder.shuffle_vector(value, value, ir.VectorType(INT32, len(indices))(indices))
 
@@ -67,17 +79,22 @@ def _pick(builder: Any, value: Any, lanes: Any) -> Any:
 def _broadcast(context: Any, builder: Any, vector: Vector, value: Any, value_type: Any) -> Any:
     lane = context.cast(builder, value, value_type, vector.item)
     first_lane = builder.insert_element(vector.native(None), lane, INT32(0))
-    return _pick(builder, first_lane, [0] * vector.lanes)
+    return pick_lanes(builder, first_lane, [0] * vector.lanes)
 
 
 def _is_above(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
     return (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)(">", a, b)
 
 
+def _call_llvm(builder: Any, operation: str, returned: Any, *arguments: Any) -> Any:
+    vector = arguments[0].type
+    name = f"llvm.{operation}.v{vector.count}{vector.element.intrinsic_name}"
+    prototype = ir.FunctionType(returned, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), arguments)
+
+
 def _reduce(builder: Any, operation: str, value: Any) -> Any:
-    name = f"llvm.vector.reduce.{operation}.v{value.type.count}{value.type.element}"
-    prototype = ir.FunctionType(value.type.element, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), [value])
+    return _call_llvm(builder, f"vector.reduce.{operation}", value.type.element, value)
 
 
 @intrinsic
@@ -85,7 +102,7 @@ def load_vector(_typer: Any, array: Any, index: Any) -> Any:
     vector = Vector(array.item)
 
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return builder.load(_slot(builder, vector, *arguments), align=1)
+        return builder.load(address_of_lanes(builder, vector.native, *arguments), align=1)
 
     return vector(array, types.int64), generate
 
@@ -93,7 +110,9 @@ def load_vector(_typer: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store_vector(_typer: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _slot(builder, vector, *arguments[:2]), align=1)
+        builder.store(
+            arguments[2], address_of_lanes(builder, vector.native, *arguments[:2]), align=1
+        )
 
     return (types.none(array, types.int64, vector), generate) if array.item == vector.item else None
 
@@ -126,14 +145,36 @@ def minimum(_typer: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def saturating_add(_typer: Any, a: Any, b: Any) -> Any:
+    """A sum that would overflow stays at the limit."""
+
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        return _call_llvm(builder, "sadd.sat", a.native, *arguments)
+
+    return a(a, a), generate
+
+
+@intrinsic
+def square_root(_typer: Any, floats: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        return _call_llvm(builder, "sqrt", floats.native, *arguments)
+
+    return floats(floats), generate
+
+
+def add_neighbouring_products(builder: Any, a: Any, b: Any) -> Any:
+    wide = ir.VectorType(INT32, LANES_16)
+    products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+    even, odd = (pick_lanes(builder, products, range(first, LANES_16, 2)) for first in (0, 1))
+    return builder.add(even, odd)
+
+
+@intrinsic
 def multiply_pairs(_typer: Any, a: Any, b: Any) -> Any:
     """Multiply int16 lanes into int32, and add neighbours. On x86 this is one PMADDWD."""
 
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        wide = ir.VectorType(INT32, LANES_16)
-        products = builder.mul(*(builder.sext(argument, wide) for argument in arguments))
-        even, odd = (_pick(builder, products, range(first, LANES_16, 2)) for first in (0, 1))
-        return builder.add(even, odd)
+        return add_neighbouring_products(builder, *arguments)
 
     return Vector(types.int32)(Vector(types.int16), Vector(types.int16)), generate
 
@@ -149,6 +190,18 @@ def sum_of_lanes(_typer: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def sum_of_floats(_typer: Any, floats: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        (lanes,) = arguments
+        while half := lanes.type.count // 2:
+            halves = (pick_lanes(builder, lanes, range(start, start + half)) for start in (0, half))
+            lanes = builder.fadd(*halves)
+        return builder.extract_element(lanes, INT32(0))
+
+    return types.float32(floats), generate
+
+
+@intrinsic
 def largest_lane(_typer: Any, vector: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         return builder.sext(_reduce(builder, "smax", arguments[0]), INT64)
@@ -161,8 +214,7 @@ def can_list_bits(_typer: Any) -> Any:
     """Is `list_bits` a single instruction here? Elsewhere it is much slower than a loop."""
 
     def generate(context: Any, _builder: Any, _call: Any, _arguments: Any) -> Any:
-        _triple, _processor, features = context.codegen().magic_tuple()
-        return context.get_constant(types.boolean, "+avx512vbmi2" in features)
+        return context.get_constant(types.boolean, has_feature(context, "avx512vbmi2"))
 
     return types.boolean(), generate
 
@@ -179,6 +231,6 @@ def list_bits(_typer: Any, bits: Any) -> Any:
         name = "llvm.experimental.vector.compress.v64i8"
         compress = cgutils.get_or_insert_function(builder.module, prototype, name)
         listed = builder.call(compress, [numbers, mask, numbers])
-        return builder.zext(_pick(builder, listed, range(LANES_16)), vector.native)
+        return builder.zext(pick_lanes(builder, listed, range(LANES_16)), vector.native)
 
     return vector(types.int64), generate
