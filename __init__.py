@@ -4,19 +4,19 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .common.errors import KeelbackError
     from .engine.api import Engine
-    from .engine.errors import KeelbackError
     from .engine.limits import Limits
     from .engine.result import Line, Result
 
 __all__ = ["Engine", "KeelbackError", "Limits", "Line", "Result"]
 
 _HOMES = {
-    "Engine": "api",
-    "KeelbackError": "errors",
-    "Limits": "limits",
-    "Line": "result",
-    "Result": "result",
+    "Engine": "engine.api",
+    "KeelbackError": "common.errors",
+    "Limits": "engine.limits",
+    "Line": "engine.result",
+    "Result": "engine.result",
 }
 
 
@@ -24,7 +24,7 @@ def __getattr__(name: str) -> object:
     # Imported on first use: every command starts here, and must not wait for what it does not need.
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".engine.{_HOMES[name]}", __name__), name)
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

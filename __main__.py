@@ -10,19 +10,22 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .engine.errors import KeelbackError
+from .common.errors import KeelbackError
 
 COMMANDS = {
     "uci": ("uci.command", "speak UCI on standard input and output (the default)"),
-    "warmup": ("engine.warmup", "compile the engine now, instead of during the first game"),
-    "play": ("analysis.play_command", "play a game in the terminal"),
-    "analyse": ("analysis.analyse_command", "analyse a position, or review the games in a PGN"),
-    "explain": ("analysis.explain_command", "draw a minimax or alpha-beta search tree"),
+    "warmup": (
+        "engine.compiled.warmup_command",
+        "compile the engine now, instead of during the first game",
+    ),
+    "play": ("analysis.play.command", "play a game in the terminal"),
+    "analyse": ("analysis.review.command", "analyse a position, or review the games in a PGN"),
+    "explain": ("analysis.explain.command", "draw a minimax or alpha-beta search tree"),
     "book": ("openings.book_command", "build a Polyglot opening book from games"),
-    "match": ("bench.match_command", "play a match or tournament between UCI engines"),
-    "epd": ("bench.epd_command", "run a test suite on a UCI engine"),
-    "bench": ("bench.speed_command", "measure nodes a second"),
-    "perft": ("bench.perft_command", "count legal move sequences"),
+    "match": ("bench.match.command", "play a match or tournament between UCI engines"),
+    "epd": ("bench.suite.command", "run a test suite on a UCI engine"),
+    "bench": ("bench.speed.bench_command", "measure nodes a second"),
+    "perft": ("bench.speed.perft_command", "count legal move sequences"),
     "datagen": ("training.datagen_command", "generate training games"),
     "tune": ("training.tune_command", "fit the piece-square tables to training games"),
     "train": ("training.train_command", "train a network on training games"),

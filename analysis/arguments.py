@@ -1,27 +1,12 @@
 """Command-line values that the commands here share."""
 
-import argparse
-from collections.abc import Callable
-
 import chess
 
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
 from ..engine.validity import make_searchable
-from ..openings.positions import parse_position
+from ..formats.positions import parse_position
 
 MAX_MOVETIME = 24 * 60 * 60 * 1000  # a day, in milliseconds
-
-
-def whole_number(least: int, most: int) -> Callable[[str], int]:
-    """A `type` for argparse, which then names the flag that is wrong."""
-
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
-            expected = f"expected a whole number from {least:,} to {most:,}"
-            raise argparse.ArgumentTypeError(f"{expected}, not {text!r}")
-        return int(text)
-
-    return parse
 
 
 def board_from_fen(fen: str | None) -> chess.Board:

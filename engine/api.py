@@ -9,15 +9,22 @@ from pathlib import Path
 
 import chess
 
-from .control import Control
-from .errors import KeelbackError
+from ..common.errors import KeelbackError
+from .compiled.loader import wait_for_core
+from .driver.control import Control
+from .driver.player import Player
+from .driver.searchers import (
+    ALGORITHMS,
+    DEFAULT_HASH_MB,
+    EVALUATIONS,
+    MAX_HASH_MB,
+    MAX_THREADS,
+    Searchers,
+)
+from .driver.skill import FULL_STRENGTH, Skill
+from .driver.tablebase import Tablebases
 from .limits import Limits
-from .loader import wait_for_core
-from .player import Player
 from .result import Result
-from .searchers import ALGORITHMS, DEFAULT_HASH_MB, EVALUATIONS, MAX_HASH_MB, MAX_THREADS, Searchers
-from .skill import FULL_STRENGTH, Skill
-from .tablebase import Tablebases
 from .validity import make_searchable
 
 CTRL_C_POLL = 0.1  # seconds; on Windows a wait with no timeout cannot be interrupted

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import chess
 
-from .errors import KeelbackError
+from ..common.errors import KeelbackError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import chess
 
-from .errors import KeelbackError
+from ..common.errors import KeelbackError
 
 MOST_MEN_A_SIDE = 16
 

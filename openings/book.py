@@ -9,7 +9,7 @@ from pathlib import Path
 import chess
 import chess.polyglot
 
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
 from .names import load_names
 
 ENTRY_BYTES = 16

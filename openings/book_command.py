@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from ..engine.errors import KeelbackError
-from ..engine.outputs import check_outputs, write_atomically
-from ..engine.progress import Progress
-from ..engine.textfile import TextFile
+from ..common.errors import KeelbackError
+from ..common.outputs import check_outputs, write_atomically
+from ..common.progress import Progress
+from ..common.textfile import TextFile
+from ..formats.pgn import parse_game, split_games
+from ..formats.problems import Problems
 from .book_builder import BookBuilder
-from .pgn import parse_game, split_games
-from .problems import Problems
 
 DEFAULT_PLIES = 30
 

@@ -13,9 +13,9 @@ from itertools import islice
 
 import chess
 
+from ..common.progress import Progress
 from ..engine.api import Engine
 from ..engine.limits import Limits
-from ..engine.progress import Progress
 from .names import load_names
 
 LINES = 500

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import chess
 
-from ..engine.errors import KeelbackError
-from ..engine.textfile import read_lines
-from .pgn import GameText, parse_game
+from ..common.errors import KeelbackError
+from ..common.textfile import read_lines
+from ..formats.pgn import GameText, parse_game
 
 BUILT_IN_TABLE = Path(__file__).with_name("names.tsv")
 COLUMNS = ("eco", "name", "pgn")

@@ -10,12 +10,12 @@ from typing import TypeVar
 
 import chess
 
-from ..engine.errors import KeelbackError
-from ..engine.textfile import read_lines
+from ..common.errors import KeelbackError
+from ..common.textfile import read_lines
+from ..formats.pgn import GameText, parse_game, split_games
+from ..formats.positions import check_syntax, is_position, parse_position, position_lines
+from ..formats.problems import Problems, warn
 from .book import Book
-from .pgn import GameText, parse_game, split_games
-from .positions import check_syntax, is_position, parse_position, position_lines
-from .problems import Problems, warn
 
 BUILT_IN_LINES = Path(__file__).with_name("level_lines.txt")
 BOOK_SUFFIXES = (".bin", ".book")

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from uci_client import Client
 
-from keelback.engine.loader import wait_for_core
+from keelback.engine.compiled.loader import wait_for_core
+
+from support.uci_client import Client
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -5,17 +5,19 @@ import itertools
 import chess
 import numpy as np
 import pytest
-from core_support import KIWIPETE, search_to
 
-from keelback.engine import compiled, piece_square
+from keelback.engine.compiled import searcher as compiled
+from keelback.engine.compiled.network import SHIPPED_NETWORK, load_network
 from keelback.engine.core.params import QUIESCENCE
-from keelback.engine.network import SHIPPED_NETWORK, load_network
-from keelback.engine.reference import ReferenceSearcher
-from keelback.training.datagen import Job, close_players, play_batch
+from keelback.engine.reference import piece_square
+from keelback.engine.reference.searcher import ReferenceSearcher
 from keelback.training.datagen_command import TEACHER_LINES
-from keelback.training.stream import FreshPositions
-from keelback.training.teacher import TEACHER_SCALE, TeacherSettings
-from keelback.training.teacher_file import load_teacher
+from keelback.training.games.datagen import Job, close_players, play_batch
+from keelback.training.games.teacher import TEACHER_SCALE, TeacherSettings
+from keelback.training.labelling.stream import FreshPositions
+from keelback.training.labelling.teacher_file import load_teacher
+
+from support.boards import KIWIPETE, search_to
 
 LABELS = 20_000
 

@@ -2,24 +2,73 @@
 
 import ast
 import re
+import runpy
+import shutil
 import tomllib
-from pathlib import Path
+from collections import Counter
 
-ROOT = Path(__file__).resolve().parents[1]
+import pytest
+
+from support.commands import ROOT
+
+MOST_FILES_A_FOLDER = 15
+MACHINE = ["engine.core.machine", "engine.core.params", "engine.core.scores"]
+SHARED = ["common", "engine", "formats"]
+DRIVER_SEES = ["common", "engine.core.scores", "engine.searcher"]
+# A room may import its own files, and what begins with these. A sub-folder is a room of its own.
 MAY_IMPORT = {
-    "engine.core": ["engine.core"],
-    "engine": ["engine"],
-    "openings": ["engine", "openings"],
-    "uci": ["engine", "openings", "uci"],
-    "bench": ["engine", "openings", "bench"],
-    "analysis": ["engine", "openings", "analysis"],
-    "training": ["engine", "openings", "bench", "training"],
+    "common": [],
+    "engine.core": [],
+    "engine.core.machine": [],
+    "engine.core.board": [*MACHINE, "engine.core.eval.pst"],  # a position keeps its tables' sum
+    "engine.core.eval": [*MACHINE, "engine.core.board"],
+    "engine.core.search": [*MACHINE, "engine.core.board", "engine.core.eval"],
+    "engine.reference": [*DRIVER_SEES, "engine.core.board.bitboards", "engine.core.eval.pst"],
+    "engine.compiled": [*DRIVER_SEES, "engine.core", "engine.reference.piece_square"],
+    "engine.driver": ["common", "engine"],
+    "engine": ["common", "engine.compiled", "engine.driver"],
+    "formats": ["common", "engine.validity"],
+    "openings": SHARED,
+    "runners": ["common"],
+    "uci": [*SHARED, "openings"],
+    "bench": [],
+    "bench.stats": ["common"],
+    "bench.match": [*SHARED, "openings", "runners", "bench.stats"],
+    "bench.suite": [*SHARED, "runners"],
+    "bench.speed": [*SHARED, "runners"],
+    "analysis": SHARED,
+    "analysis.explain": [*SHARED, "analysis.arguments", "analysis.notation"],
+    "analysis.play": [*SHARED, "analysis.arguments", "analysis.notation", "analysis.diagram"],
+    "analysis.review": [
+        *SHARED,
+        "openings",
+        "runners",
+        "analysis.arguments",
+        "analysis.notation",
+        "analysis.diagram",
+    ],
+    "training": [*SHARED, "runners", "training"],
+    "training.games": [*SHARED, "runners"],
+    "training.labelling": [*SHARED, "training.games"],
+    "training.learning": [*SHARED, "training.games"],
 }
+
+
+def folder_of(room):
+    return ROOT.joinpath(*room.split("."))
+
+
+def sources(room):
+    return sorted(folder_of(room).glob("*.py"))
+
+
+def nodes_of(path):
+    return ast.walk(ast.parse(path.read_text(encoding="utf-8")))
 
 
 def imports_of(path):
     package = path.relative_to(ROOT).parts[:-1]
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    for node in nodes_of(path):
         if isinstance(node, ast.ImportFrom) and node.level:
             base = [*package[: len(package) + 1 - node.level], *filter(None, [node.module])]
             yield from (".".join([*base, alias.name]) for alias in node.names)
@@ -28,19 +77,54 @@ def imports_of(path):
             assert not {name.split(".")[0] for name in names} & {"keelback", *MAY_IMPORT}, path
 
 
-def test_imports_point_one_way():
-    for package, allowed in MAY_IMPORT.items():
-        for path in ROOT.joinpath(*package.split(".")).glob("*.py"):
-            for name in imports_of(path):
-                assert name.startswith(tuple(f"{each}." for each in allowed)), f"{path}: {name}"
+@pytest.mark.parametrize("room", MAY_IMPORT)
+def test_a_room_is_small_and_its_imports_point_one_way(room):
+    assert len(sources(room)) <= MOST_FILES_A_FOLDER
+    allowed = [*MAY_IMPORT[room], *(f"{room}.{path.stem}" for path in sources(room))]
+    for path in sources(room):
+        for name in imports_of(path):
+            assert f"{name}.".startswith(tuple(f"{each}." for each in allowed)), f"{path}: {name}"
 
 
 def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = [*ROOT.glob("*/__init__.py"), *ROOT.glob("engine/*/__init__.py")]
-    names = [".".join(path.relative_to(ROOT).parts[:-1]) for path in found]
+    tops = [path.parent for path in ROOT.glob("*/__init__.py")]
+    folders = {path.parent for top in tops for path in top.rglob("*.py")}
+    names = [".".join(folder.relative_to(ROOT).parts) for folder in folders]
     assert sorted(listed) == sorted(["keelback", *(f"keelback.{name}" for name in names)])
     assert sorted(names) == sorted(MAY_IMPORT)
+
+
+def test_no_two_classes_share_a_name():
+    """Two records that did would also be one type to numba."""
+    names = Counter(
+        node.name
+        for room in MAY_IMPORT
+        for path in sources(room)
+        for node in nodes_of(path)
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_an_edit_anywhere_among_the_kernels_makes_them_compile_again(tmp_path):
+    copy = tmp_path / "keelback"
+    for top in "engine", "training":
+        shutil.copytree(ROOT / top, copy / top, ignore=shutil.ignore_patterns("*.nnue"))
+    cache_module = copy / "engine" / "core" / "machine" / "cache.py"
+
+    def keys():
+        cache = runpy.run_path(str(cache_module))
+        trainer = cache["stamp_for"](copy / "training" / "learning" / "backprop.py")
+        return cache["_what_compiled_code_depends_on"](), trainer
+
+    for room in MAY_IMPORT:
+        if room.startswith(("engine", "training")):
+            core, trainer = keys()
+            with (copy / sources(room)[-1].relative_to(ROOT)).open("a") as file:
+                file.write("# edited\n")
+            changed = keys()[0] != core, keys()[1] != trainer
+            assert changed == (room.startswith("engine.core"), room.startswith("training")), room
 
 
 def test_the_readme_example_runs(capsys):

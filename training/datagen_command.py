@@ -9,19 +9,19 @@ from typing import Any
 
 import filelock
 
-from ..bench.arguments import positive_int, whole_number
-from ..bench.engine_spec import split_setting
-from ..bench.executor import add_executor_arguments, open_executor
-from ..bench.launch import find_program
-from ..engine.core.architecture import SCORE_SCALE
-from ..engine.errors import KeelbackError
-from ..engine.network import SHIPPED_NETWORK, load_network
-from ..engine.progress import Progress
-from .datagen import Job, Source, batch_size_for, close_players, fill_shard
-from .lessons import MAX_LABEL, MAX_LINES
-from .selfplay import SelfPlaySettings
-from .shards import SUFFIX, open_shard
-from .teacher import TEACHER_SCALE, Teacher, TeacherSettings
+from ..common.arguments import positive_int, whole_number
+from ..common.errors import KeelbackError
+from ..common.progress import Progress
+from ..engine.compiled.network import SHIPPED_NETWORK, load_network
+from ..engine.core.eval.architecture import SCORE_SCALE
+from ..runners.engine_spec import split_setting
+from ..runners.executor import add_executor_arguments, open_executor
+from ..runners.launch import find_program
+from .games.datagen import Job, Source, batch_size_for, close_players, fill_shard
+from .games.lessons import MAX_LABEL, MAX_LINES
+from .games.selfplay import SelfPlaySettings
+from .games.shards import SUFFIX, open_shard
+from .games.teacher import TEACHER_SCALE, Teacher, TeacherSettings
 
 SELF_PLAY_NODES = 1000
 TEACHER_DEPTH = 1
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--positions", type=positive_int, required=True, metavar="N", help="how many it should have"
     )
-    add("--seed", type=whole_number, default=1, help="each seed has its own games and shard")
+    add("--seed", type=whole_number(), default=1, help="each seed has its own games and shard")
     add("--nodes", type=positive_int, metavar="N", help=f"a move (self-play: {SELF_PLAY_NODES})")
     add_executor_arguments(parser, os.cpu_count() or 1)
 

@@ -1,7 +1,7 @@
-"""Fit `engine/wdl.py` to Keelback's own games: `python -m keelback.training.fit_wdl GAMES.pgn`.
+"""Fit the win model to Keelback's own games: `python -m keelback.training.fit_wdl GAMES.pgn`.
 
-The games must have been played with the numbers that are in that file now, because the scores in
-their comments are turned back into raw ones with them.
+The games must have been played with the numbers that are in `engine/driver/wdl.py` now, because the
+scores in their comments are turned back into raw ones with them.
 """
 
 import argparse
@@ -13,11 +13,11 @@ from pathlib import Path
 import chess
 import numpy as np
 
-from ..engine import wdl
-from ..engine.errors import KeelbackError
-from ..engine.textfile import read_lines
-from ..openings.comments import comments_of
-from ..openings.pgn import parse_game, split_games
+from ..common.errors import KeelbackError
+from ..common.textfile import read_lines
+from ..engine.driver import wdl
+from ..formats.comments import comments_of
+from ..formats.pgn import parse_game, split_games
 
 NAMES = (
     "MIDPOINT_WITH_NO_MATERIAL",

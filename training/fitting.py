@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..bench.arguments import non_negative_float, positive_float, positive_int, whole_number
-from ..engine.errors import KeelbackError
-from ..engine.progress import Progress
-from .dataset import Dataset
-from .shards import read_shard, shard_paths
-from .trainer import Report, Trainer
+from ..common.arguments import non_negative_float, positive_float, positive_int, whole_number
+from ..common.errors import KeelbackError
+from ..common.progress import Progress
+from .games.dataset import Dataset
+from .games.shards import read_shard, shard_paths
+from .learning.trainer import Report, Trainer
 
 RESULT_WEIGHT = 0.1
 MAX_THREADS = 8  # a step is too small to be worth sharing out further
@@ -33,7 +33,7 @@ def add_fitting_arguments(
         metavar="SHARE",
         help="how much of a target is the game's result, and not the score" + default,
     )
-    add("--seed", type=whole_number, default=1, help="for the first weights and the shuffling")
+    add("--seed", type=whole_number(), default=1, help="for the first weights and the shuffling")
     add("--threads", type=positive_int, default=os.cpu_count() or 1, metavar="N")
 
 

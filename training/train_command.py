@@ -5,21 +5,21 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..bench.arguments import positive_int
-from ..bench.charts import chart, check_can_plot
-from ..engine.errors import KeelbackError
-from ..engine.network import load_network, save_network
-from ..engine.outputs import check_outputs
-from .checkpoint import restore_checkpoint, save_checkpoint
+from ..common.arguments import positive_int
+from ..common.charts import chart, check_can_plot
+from ..common.errors import KeelbackError
+from ..common.outputs import check_outputs
+from ..engine.compiled.network import load_network, save_network
 from .fitting import add_fitting_arguments, learning_threads, open_dataset, run_with_progress
-from .layers import Layers, grown, random_layers
-from .lessons import MAX_LABEL
-from .network_model import NetworkModel
-from .shards import shard_paths
-from .stream import FreshPositions, Mixture, Stream
-from .teacher import TEACHER_SCALE
-from .teacher_file import load_teacher
-from .trainer import Data, Report, Trainer
+from .games.lessons import MAX_LABEL
+from .games.shards import shard_paths
+from .games.teacher import TEACHER_SCALE
+from .labelling.stream import FreshPositions, Mixture, Stream
+from .labelling.teacher_file import load_teacher
+from .learning.checkpoint import restore_checkpoint, save_checkpoint
+from .learning.layers import Layers, grown, random_layers
+from .learning.network_model import NetworkModel
+from .learning.trainer import Data, Report, Trainer
 
 EPOCHS, RATE = 4, 0.008
 WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8

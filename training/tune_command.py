@@ -2,11 +2,11 @@
 
 import argparse
 
-from ..engine.outputs import check_outputs, write_atomically
+from ..common.outputs import check_outputs, write_atomically
 from .fitting import add_fitting_arguments, learning_threads, open_dataset, run_with_progress
-from .shards import shard_paths
-from .table_model import TableModel
-from .trainer import Trainer
+from .games.shards import shard_paths
+from .learning.table_model import TableModel
+from .learning.trainer import Trainer
 
 EPOCHS, RATE = 2, 0.02
 
@@ -24,5 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
     *_, last = run_with_progress(trainer)
     write_atomically(arguments.out, model.source_code())
-    print(f"{last}\nwrote {arguments.out}; to use it, put it in place of engine/core/tables.py")
+    print(
+        f"{last}\nwrote {arguments.out}; to use it, put it in place of engine/core/eval/tables.py"
+    )
     return 0

@@ -5,8 +5,8 @@ import gc
 import os
 import sys
 
-from ..engine.alarm import ALARMS
-from ..engine.background import BackgroundLoader
+from ..engine.compiled.background import BackgroundLoader
+from ..engine.driver.alarm import ALARMS
 from .console import Console
 from .loop import Loop
 from .session import Session

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
 
 LONGEST_LINE = 1 << 20  # bytes; room for a game of 100,000 moves
 LONGEST_NOTE = 500  # characters

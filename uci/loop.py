@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
 
-from ..engine.control import Control
+from ..engine.driver.control import Control
 from .console import Console
 from .parse import Go, find_command, parse_go
 from .session import Session

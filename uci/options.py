@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
 
 EMPTY = "<empty>"  # how UCI spells an empty string
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import chess
 
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
 from ..engine.limits import Limits
 
 SEARCH_LIMITS = ("wtime", "btime", "movetime", "depth", "nodes", "mate", "perft")

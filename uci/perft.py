@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import chess
 
-from ..engine.control import Control
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
+from ..engine.driver.control import Control
 
 MAX_DEPTH = 20
 DEPTH_OF_ONE_CALL = 4  # a compiled count cannot be stopped, so each is kept this short
@@ -20,7 +20,7 @@ def divide(
     board = board.copy(stack=False)
     count_at_once, deepest_at_once = _count_moves, 1
     if compiled:
-        from ..engine.compiled import perft
+        from ..engine.compiled.searcher import perft
 
         count_at_once, deepest_at_once = perft, DEPTH_OF_ONE_CALL
 

@@ -2,12 +2,12 @@
 
 import chess
 
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
 from ..engine.validity import make_searchable
 from .parse import parse_position
 
 
-class Position:
+class CurrentPosition:
     """A GUI sends the whole game before each move. Only the moves that are new get played."""
 
     def __init__(self) -> None:

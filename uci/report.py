@@ -3,8 +3,8 @@
 import chess
 import chess.polyglot
 
+from ..engine.driver.wdl import WinModel
 from ..engine.result import Line, Result
-from ..engine.wdl import WinModel
 
 NO_MOVE = "(none)"
 BOUNDS = {"exact": "", "lower": " lowerbound", "upper": " upperbound"}

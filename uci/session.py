@@ -5,17 +5,17 @@ from importlib import metadata
 
 import chess
 
-from ..engine.background import BackgroundLoader
-from ..engine.control import Control
-from ..engine.errors import KeelbackError
+from ..common.errors import KeelbackError
+from ..engine.compiled.background import BackgroundLoader
+from ..engine.driver.control import Control
+from ..engine.driver.player import Player
+from ..engine.driver.searchers import Searchers
 from ..engine.limits import Limits
-from ..engine.player import Player
 from ..engine.result import Result
-from ..engine.searchers import Searchers
 from . import perft, report
 from .console import Console
 from .parse import Go, parse_setoption
-from .position import Position
+from .position import CurrentPosition
 from .settings import Settings
 
 BOOK_MOVE_DEPTH = 3  # a book move is searched only so that it comes with a score
@@ -31,7 +31,7 @@ class Session:
         self._loader = loader
         self._searchers = Searchers(loader.is_core_loaded, console.note)
         self._player = Player(self._searchers)
-        self._position = Position()
+        self._position = CurrentPosition()
         self._settings = Settings(self._player, self._position, console)
 
     def uci(self, _: str) -> None:

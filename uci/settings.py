@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import chess
 
-from ..engine.errors import KeelbackError
-from ..engine.player import DEFAULT_MOVE_OVERHEAD, Player
-from ..engine.searchers import ALGORITHMS, EVALUATIONS, MAX_HASH_MB, MAX_THREADS
-from ..engine.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
-from ..engine.tablebase import Tablebases
+from ..common.errors import KeelbackError
+from ..engine.driver.player import DEFAULT_MOVE_OVERHEAD, Player
+from ..engine.driver.searchers import ALGORITHMS, EVALUATIONS, MAX_HASH_MB, MAX_THREADS
+from ..engine.driver.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
+from ..engine.driver.tablebase import Tablebases
 from .console import Console
 from .options import Button, Check, Combo, Option, Spin, String
-from .position import Position
+from .position import CurrentPosition
 
 if TYPE_CHECKING:
     from ..openings.book import Book
@@ -27,7 +27,7 @@ DEFAULT_ELO = 1500
 class Settings:
     """Options that concern the search go straight to the player. The others are kept here."""
 
-    def __init__(self, player: Player, position: Position, console: Console) -> None:
+    def __init__(self, player: Player, position: CurrentPosition, console: Console) -> None:
         self.multipv = 1
         self.show_wdl = False
         self.analyse_mode = False
@@ -114,7 +114,7 @@ class Settings:
 
 
 def _open_book(path: str) -> "Book":
-    from ..openings.book import Book  # slow to import, and most games are played without it
+    from ..openings.book import Book
 
     book = Book(path or None)
     book.weights(chess.Board())  # the first look-up is slow too, so do it off the clock

@@ -1,8 +1,10 @@
-"""Every number that shapes the search.
+"""Every number that shapes the search. Those of the clock are in `driver/clock.py`.
 
 Scores are in the evaluation's units, in which 400 means an expected result of 73%. Depths are in
 plies. Histories run from -HISTORY_LIMIT to HISTORY_LIMIT.
 """
+
+from .scores import MATE_BOUND
 
 # Groups of techniques. All are on in play; tests and matches switch them off to see what is left.
 QUIESCENCE = 1
@@ -14,6 +16,16 @@ EXTENSIONS = 32  # singular extensions and multi-cut
 CONTEXT_HISTORIES = 64  # continuation, capture and correction histories
 ENDGAME_RULES = 128  # the fading score, and driving a bare king to the edge
 ALL_TECHNIQUES = 255
+
+# Iterative deepening
+ASPIRATION_FIRST_DEPTH = 4  # shallower scores swing too much to aim at
+ASPIRATION_HALF_WIDTH = 15
+ASPIRATION_GROWTH = 1.5  # after each failure
+ASPIRATION_MOST_PLIES_OFF = 3
+ONLY_MOVE_DEPTH = 4  # enough for a score, and a reply to ponder on
+MATE_CONFIRMING_PLIES = 10  # a search this much deeper than a mate seldom finds a shorter one
+MOST_PLIES_PER_WANTED_MATE_MOVE = 4
+EXTRA_THREADS_FIRST_DEPTH = 3  # the main thread has a move to play before it shares the cores
 
 # Static exchanges: pawn, knight, bishop, rook, queen, king, nothing
 EXCHANGE_VALUES = (150, 540, 550, 830, 1600, 0, 0)
@@ -36,8 +48,11 @@ HISTORY_BONUS_PER_PLY = 280
 HISTORY_BONUS_OFFSET = 150
 HISTORY_MAX_BONUS = 2400
 HISTORY_SURPRISE_MARGIN = 70  # a cut-off by this much counts as one ply deeper
-EVAL_SWING_WEIGHT = 10  # history for a quiet move, for each point that it gained statically
-EVAL_SWING_LIMIT = 1000
+FAIL_LOW_BONUS_DIVISOR = 2
+DISTANT_PLIES = 4  # the continuation history looks back one ply, two, and this many
+DISTANT_HISTORY_DIVISOR = 2
+EVAL_SWING_WEIGHT = 5  # history for a quiet move, for each point that it gained statically
+EVAL_SWING_LIMIT = 500
 
 # Correction histories
 CORRECTION_MAX_BONUS = 4096
@@ -87,6 +102,7 @@ HINDSIGHT_SHORTEN_SWING = 100
 
 # Late-move pruning
 LMP_BASE = 3
+LMP_NOT_IMPROVING_DIVISOR = 2
 
 # Futility pruning
 FUTILITY_MAX_DEPTH = 8
@@ -109,6 +125,10 @@ TACTICAL_LOSS_HISTORY_DIVISOR = 64
 SINGULAR_MIN_DEPTH = 6
 SINGULAR_TABLE_SLACK = 3  # how much shallower the table's search may have been
 SINGULAR_MARGIN_PER_PLY = 1
+SINGULAR_DEPTH_DIVISOR = 2
+SINGULAR_MAX_SCORE = MATE_BOUND // 2
+RIVALLED_REDUCTION = 2
+MOST_PLIES_PER_ROOT_DEPTH = 2  # no extensions beyond: they must not feed on themselves for ever
 DOUBLE_EXTENSION_MARGIN = 14
 TRIPLE_EXTENSION_MARGIN = 80
 SHALLOW_SINGULAR_MARGIN = 25
@@ -116,6 +136,7 @@ SHALLOW_SINGULAR_MARGIN = 25
 # Late move reductions, in 1024ths of a ply
 PLY = 1024
 LMR_MIN_DEPTH = 2
+LMR_TABLE_SIZE = 64  # greater depths and move counts are reduced no further
 LMR_QUIET_BASE = 700
 LMR_QUIET_SCALE = 420  # times log(depth) times log(moves tried)
 LMR_TACTICAL_BASE = -100

@@ -1,0 +1,1 @@
+"""`keelback explain`: search trees, drawn."""

@@ -1,0 +1,1 @@
+"""`keelback play`: a game in the terminal."""

@@ -1,0 +1,1 @@
+"""`keelback analyse`: the best lines in a position, and the mistakes in a game."""

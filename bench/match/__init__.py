@@ -1,0 +1,1 @@
+"""`keelback match`: matches and tournaments."""

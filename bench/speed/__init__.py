@@ -1,0 +1,1 @@
+"""`keelback bench` and `keelback perft`: speed, alone or beside another engine."""

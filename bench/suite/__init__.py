@@ -1,0 +1,1 @@
+"""`keelback epd`: test suites."""

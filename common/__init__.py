@@ -1,0 +1,1 @@
+"""What any command needs, and is no part of chess: errors, files, progress, tables and charts."""

@@ -1,0 +1,32 @@
+"""Printing that works on any terminal or pipe."""
+
+import re
+import sys
+
+# What to print where the output's encoding has no such character, as in a Windows pipe.
+PLAIN_SPELLINGS = str.maketrans(
+    {"├": "|", "│": "|", "└": "`", "─": "-", "≥": ">=", "≤": "<=", "∞": "inf", "…": "..."}
+    | {"\N{GREEK SMALL LETTER ALPHA}": "alpha", "β": "beta"}
+)
+# A name in a user's file must not be able to move the cursor or recolour the terminal.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return CONTROL_CHARACTERS.sub(" ", text)
+
+
+def say(text: str = "") -> None:
+    text = printable(text)
+    if not can_print(text):
+        encoding = sys.stdout.encoding
+        text = text.translate(PLAIN_SPELLINGS).encode(encoding, "replace").decode(encoding)
+    print(text, flush=True)
+
+
+def can_print(text: str) -> bool:
+    try:
+        text.encode(sys.stdout.encoding or "utf-8")
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -1,0 +1,74 @@
+"""Between python-chess's boards and moves and those of the compiled core."""
+
+import chess
+
+from ..core.board.bitboards import BLACK, WHITE, signed
+from ..core.board.moves import CASTLING, EN_PASSANT, NORMAL, PROMOTION
+from ..core.board.play import advance, set_up
+from ..core.board.position import NO_SQUARE, Position
+from ..core.eval.nnue import Weights
+from ..core.scores import FIFTY_MOVES
+from ..reference.piece_square import squares_of_pieces
+from .network import Network
+
+
+def position_of(board: chess.Board) -> Position:
+    """The board as a new position, without its history. The board must be valid."""
+    position = Position()
+    set_up(
+        position,
+        squares_of_pieces(board),
+        WHITE if board.turn else BLACK,
+        signed(board.clean_castling_rights()),
+        board.ep_square if board.ep_square and board.has_legal_en_passant() else NO_SQUARE,
+        min(board.halfmove_clock, FIFTY_MOVES),
+    )
+    return position
+
+
+def encode_move(board: chess.Board, move: chess.Move) -> int:
+    """The core's number for a move that is legal on the board."""
+    origin, target, kind = move.from_square, move.to_square, NORMAL
+    if move.promotion:
+        kind = PROMOTION + move.promotion - chess.PAWN
+    elif target == board.ep_square and board.is_en_passant(move):
+        kind = EN_PASSANT
+    elif board.kings >> origin & 1 and board.is_castling(move):
+        kind = CASTLING
+        if not board.rooks >> target & 1:  # the usual notation names where the king lands
+            target = origin | 7 if target > origin else origin & ~7
+    return origin | target << 6 | kind << 12
+
+
+def decode_move(number: int, chess960: bool) -> chess.Move:
+    origin, target, kind = number & 63, number >> 6 & 63, number >> 12
+    if kind == CASTLING and not chess960:
+        target = origin + 2 if target > origin else origin - 2
+    return chess.Move(origin, target, kind - PROMOTION + chess.PAWN if kind > PROMOTION else None)
+
+
+def earlier_keys(board: chess.Board) -> list[int]:
+    """The keys of the game's positions that could still recur, oldest first, without the last."""
+    past = board.copy(stack=min(board.halfmove_clock, FIFTY_MOVES))
+    moves = []
+    while past.move_stack and past.peek():  # a null move ends the history
+        move = past.pop()
+        moves.append(encode_move(past, move))
+    position, scratch, keys = position_of(past), Position(), []
+    for number in reversed(moves):
+        keys.append(position.key)
+        advance(position, number, scratch)
+    return keys
+
+
+def weights_of(network: Network | None) -> Weights:
+    """With no network, the core evaluates by the piece-square tables."""
+    weights = Weights()
+    if network:
+        weights.has_network, weights.width = True, network.width
+        weights.king_buckets, weights.output_buckets = network.king_buckets, network.output_buckets
+        hidden = network.hidden.reshape(network.king_buckets, -1)
+        weights.data["hidden"][: len(hidden), : hidden.shape[1]] = hidden
+        weights.data["output"][: network.output_buckets, :, : network.width] = network.output
+        weights.data["output_bias"][: network.output_buckets] = network.output_bias
+    return weights

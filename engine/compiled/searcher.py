@@ -1,0 +1,209 @@
+"""The compiled searcher: the core's search behind the `Searcher` interface."""
+
+import functools
+import weakref
+from collections.abc import Callable, Sequence
+
+import chess
+import numpy as np
+import psutil
+
+from ...common.errors import KeelbackError
+from ..core.board.perft import PerftStack, count_leaves
+from ..core.board.play import advance, set_up
+from ..core.board.position import Position
+from ..core.eval.pst import evaluate_pieces
+from ..core.machine import jit
+from ..core.machine.records import aligned_zeros
+from ..core.params import ALL_TECHNIQUES, EXTRA_THREADS_FIRST_DEPTH
+from ..core.scores import MAX_PLY
+from ..core.search.history import SQUARES_MASK
+from ..core.search.root import begin_search, search_root
+from ..core.search.state import StopFlag
+from ..core.search.tt import AGE_SHIFT, AGES, Bucket, TranspositionTable
+from ..searcher import Iteration
+from .bridge import decode_move, earlier_keys, encode_move, position_of, weights_of
+from .network import Network
+from .threads import ExtraThread, SearchThread
+
+MEGABYTE = 1 << 20
+FIRST_HASH_MB = 16
+# Wiping more could outlast a GUI's wait for `readyok`. New memory is zeroed as it comes into use.
+LARGEST_TABLE_TO_WIPE = 512 * MEGABYTE
+HASHFULL_SAMPLE = 200  # buckets
+SPARE_BYTES = 64 * MEGABYTE  # must be left for Python after the table and threads have had theirs
+
+
+def _load(*entry_points: Callable[..., object]) -> None:
+    for function in entry_points:
+        jit.load(function)
+
+
+ENTRY_POINTS = (
+    ("the board", functools.partial(_load, set_up, advance)),
+    ("move generation", functools.partial(_load, count_leaves)),
+    ("the evaluation", functools.partial(_load, evaluate_pieces, begin_search)),
+    ("the search", functools.partial(_load, search_root)),
+)
+
+
+def perft(board: chess.Board, depth: int) -> int:
+    """The number of legal move sequences of this length."""
+    if not 0 <= depth <= MAX_PLY:
+        raise KeelbackError(f"a perft depth must be from 0 to {MAX_PLY}, not {depth}")
+    stack = PerftStack()
+    stack.levels[0].position = position_of(board)
+    return count_leaves(stack, depth)
+
+
+def new_table(megabytes: int) -> TranspositionTable:
+    table = TranspositionTable()
+    table.size = megabytes * MEGABYTE // Bucket.dtype.itemsize
+    table.buckets = aligned_zeros((table.size,), Bucket.dtype)
+    return table
+
+
+def clear_table(table: TranspositionTable) -> None:
+    table.referents["buckets"].view("u1").fill(0)
+    table.age = 0
+
+
+class CompiledSearcher:
+    """`techniques` is a set of the groups in `core/params.py`."""
+
+    def __init__(self, techniques: int = ALL_TECHNIQUES) -> None:
+        self._techniques = techniques
+        self._stop = StopFlag()
+        self._table = new_table(FIRST_HASH_MB)
+        self._weights = weights_of(None)
+        self._main = SearchThread(self._table, self._weights, self._stop)
+        self._extras: list[ExtraThread] = []
+        self._root: tuple[Position, list[int]] | None = None  # until the extra threads have it
+        self._numbers: dict[chess.Move, int] = {}
+        self._board = chess.Board()
+        self._nodes_each: int | None = None
+        self._running: list[ExtraThread] = []
+        weakref.finalize(self, _close_threads, self._extras, 0)
+
+    def set_hash(self, megabytes: int) -> int:
+        """Replace the table with an empty one. Returns its size, which is less if it has to be."""
+        self._table = self._main.state.table = new_table(1)
+        for thread in self._extras:
+            thread.state.table = self._table
+        # Linux grants more than it has, and kills the process when the table fills.
+        megabytes = min(megabytes, (psutil.virtual_memory().available - SPARE_BYTES) // MEGABYTE)
+        while megabytes > 1:
+            try:
+                table = new_table(megabytes)
+                _require_spare_memory()
+            except MemoryError:
+                table, megabytes = self._table, megabytes // 2
+            else:
+                self._table = table
+                break
+        return max(megabytes, 1)
+
+    def set_threads(self, count: int) -> int:
+        """Returns how many threads will search, which is fewer if no more can be had."""
+        _close_threads(self._extras, count - 1)
+        try:
+            while len(self._extras) < count - 1:
+                _require_spare_memory()
+                self._extras.append(ExtraThread(self._table, self._weights, self._stop))
+        except (MemoryError, RuntimeError):  # RuntimeError: the system refused a thread
+            _close_threads(self._extras, len(self._extras) // 2)
+        return len(self._extras) + 1
+
+    def set_network(self, network: Network | None) -> None:
+        """Evaluate with a network, or with the piece-square tables."""
+        self._weights = weights_of(network)
+        self.new_game()  # stored scores came from the other evaluation
+
+    def evaluate(self, board: chess.Board) -> int:
+        return self._prepare(self._main, position_of(board), [], None)
+
+    @property
+    def nodes(self) -> int:
+        return self._main.state.nodes + sum(thread.state.nodes for thread in self._running)
+
+    @property
+    def seldepth(self) -> int:
+        return self._main.state.seldepth
+
+    @property
+    def hashfull(self) -> int:
+        entries = self._table.referents["buckets"][:HASHFULL_SAMPLE]["entries"]
+        is_current = (entries["flags"] >> AGE_SHIFT == self._table.age) & (entries["check"] != 0)
+        return 1000 * int(np.count_nonzero(is_current)) // int(is_current.size)
+
+    def new_game(self) -> None:
+        if self._table.size * Bucket.dtype.itemsize > LARGEST_TABLE_TO_WIPE:
+            self.set_hash(self._table.size * Bucket.dtype.itemsize // MEGABYTE)
+        else:
+            clear_table(self._table)
+        for thread in self._main, *self._extras:
+            thread.forget()
+
+    def begin(self, board: chess.Board, max_nodes: int | None) -> None:
+        self._stop.raised = False
+        self._table.age = (self._table.age + 1) % AGES
+        self._board, self._numbers, self._running = board, {}, []
+        self._root = position_of(board), earlier_keys(board)
+        self._nodes_each = max_nodes and max(max_nodes // (1 + len(self._extras)), 1)
+        self._prepare(self._main, *self._root, self._nodes_each)
+
+    def search(self, depth: int, alpha: int, beta: int, moves: Sequence[chess.Move]) -> Iteration:
+        numbers = [self._numbers.get(move) or self._encode(move) for move in moves]
+        if self._root and depth >= EXTRA_THREADS_FIRST_DEPTH:
+            self._start_extras(*self._root, numbers)
+        state, root = self._main.state, self._main.root
+        self._main.set_root_moves(numbers)
+        score = search_root(state, depth, alpha, beta)
+        line = root.data["pv"][: root.pv_length].tolist()
+        return Iteration(
+            score=state.root_score if line else score,
+            pv=tuple([decode_move(number, self._board.chess960) for number in line]),
+            complete=not state.stopped,
+            # The other threads are taken to have shared out their nodes as this one did.
+            best_move_nodes=int(state.root_nodes[line[0] & SQUARES_MASK]) * (1 + len(self._running))
+            if line
+            else 0,
+        )
+
+    def stop(self) -> None:
+        self._stop.raised = True
+
+    def end(self) -> None:
+        self.stop()
+        for thread in self._running:
+            thread.wait()
+
+    def _encode(self, move: chess.Move) -> int:
+        self._numbers[move] = encode_move(self._board, move)
+        return self._numbers[move]
+
+    def _prepare(
+        self, thread: SearchThread, position: Position, keys: list[int], max_nodes: int | None
+    ) -> int:
+        state = thread.state
+        state.table, state.weights, state.techniques = self._table, self._weights, self._techniques
+        return thread.begin(position, keys, max_nodes)
+
+    def _start_extras(self, position: Position, keys: list[int], moves: list[int]) -> None:
+        self._root = None
+        for thread in self._extras:
+            if self._stop.raised:  # with more threads than cores, starting them all takes a while
+                break
+            self._prepare(thread, position, keys, self._nodes_each)
+            thread.set_root_moves(moves)
+            thread.start()
+            self._running.append(thread)
+
+
+def _require_spare_memory() -> None:
+    np.empty(SPARE_BYTES, np.uint8)
+
+
+def _close_threads(threads: list[ExtraThread], keep: int) -> None:
+    while len(threads) > keep:
+        threads.pop().close()

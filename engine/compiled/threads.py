@@ -1,0 +1,77 @@
+"""Python's side of one compiled search thread, and the extra threads that search beside it."""
+
+import queue
+import threading
+from collections.abc import Sequence
+
+from ..core.board.position import Position
+from ..core.eval.nnue import Weights
+from ..core.params import ALL_TECHNIQUES
+from ..core.scores import FIFTY_MOVES, MAX_DEPTH
+from ..core.search.root import begin_search, search_root
+from ..core.search.schedule import new_schedule, take_score
+from ..core.search.state import ROOT, StopFlag, Thread
+from ..core.search.tt import TranspositionTable
+
+UNLIMITED = 1 << 62
+
+
+class SearchThread:
+    def __init__(self, table: TranspositionTable, weights: Weights, stop: StopFlag) -> None:
+        self.state = Thread()
+        self.state.table, self.state.weights, self.state.stop = table, weights, stop
+        self.state.techniques = ALL_TECHNIQUES
+        self.root = self.state.frames[ROOT]
+
+    def forget(self) -> None:
+        self.state.histories.data.reshape(1).view("u1").fill(0)
+
+    def begin(self, position: Position, earlier_keys: Sequence[int], max_nodes: int | None) -> int:
+        """Take a new root, and return its static score."""
+        self.root.position = position
+        self.root.position.reversible_plies = len(earlier_keys)
+        self.state.data["keys"][FIFTY_MOVES - len(earlier_keys) : FIFTY_MOVES] = earlier_keys
+        self.state.data["root_nodes"] = 0
+        self.state.max_nodes = min(max_nodes or UNLIMITED, UNLIMITED)
+        return begin_search(self.state)
+
+    def set_root_moves(self, moves: Sequence[int]) -> None:
+        self.state.data["root_moves"][: len(moves)] = moves
+        self.state.root_count = len(moves)
+
+
+class ExtraThread(SearchThread):
+    """Lazy SMP: it searches the same root as the main thread, and reports nothing.
+
+    Its use is what it leaves in the shared table. Threads drift apart by themselves, so each finds
+    much that the others then need not search.
+    """
+
+    def __init__(self, table: TranspositionTable, weights: Weights, stop: StopFlag) -> None:
+        super().__init__(table, weights, stop)
+        self._orders: queue.Queue[bool] = queue.Queue()
+        threading.Thread(target=self._work, name="keelback-search", daemon=True).start()
+
+    def start(self) -> None:
+        self._orders.put(True)
+
+    def wait(self) -> None:
+        """Return once the search has ended, as it does when the stop flag is raised."""
+        self._orders.join()
+
+    def close(self) -> None:
+        self._orders.put(False)
+
+    def _work(self) -> None:
+        while self._orders.get():
+            try:
+                self._deepen()
+            finally:
+                self._orders.task_done()
+
+    def _deepen(self) -> None:
+        schedule = new_schedule(aspires=True)
+        while schedule.iteration <= MAX_DEPTH and not self.state.stopped:
+            take_score(
+                schedule, search_root(self.state, schedule.depth, schedule.alpha, schedule.beta)
+            )

@@ -1,0 +1,1 @@
+"""The rules: bitboards, positions, and making and generating moves."""

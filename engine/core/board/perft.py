@@ -1,0 +1,37 @@
+"""Counting the leaves of the tree of legal moves: the standard test of a move generator."""
+
+from ..machine.jit import entry_point, large_kernel
+from ..machine.records import U16, Array, Record, array
+from ..scores import MAX_PLY
+from .movegen import generate_all
+from .moves import MAX_MOVES
+from .play import make_move
+from .position import Position
+
+
+class Level(Record):
+    position: Position
+    moves: Array[U16] = array(MAX_MOVES)
+
+
+class PerftStack(Record):
+    levels: Array[Level] = array(MAX_PLY + 1)
+
+
+@large_kernel
+def leaves_below(stack: PerftStack, ply: int, depth: int) -> int:
+    level = stack.levels[ply]
+    count = generate_all(level.position, level.moves)
+    if depth == 1:
+        return count  # the moves are legal, so the last ones need not be made
+    leaves = 0
+    for index in range(count):
+        make_move(level.position, level.moves[index], stack.levels[ply + 1].position)
+        leaves += leaves_below(stack, ply + 1, depth - 1)
+    return leaves
+
+
+@entry_point
+def count_leaves(stack: PerftStack, depth: int) -> int:
+    """Count from the position in the first level, whose `moves` are left as the legal ones."""
+    return leaves_below(stack, 0, depth) if depth else 1

@@ -1,0 +1,189 @@
+"""The network: 768 inputs for each king bucket, a hidden layer seen from each side, one output.
+
+A move changes at most four inputs. So the hidden layer's sums, the accumulator, are not computed
+afresh but updated from those of the position before: the "efficiently updatable" of NNUE.
+"""
+
+import numpy as np
+
+from ..board.moves import (
+    CASTLING,
+    EN_PASSANT,
+    KING,
+    NO_MOVE,
+    NO_PIECE,
+    kind_of,
+    origin_of,
+    target_of,
+    type_of,
+)
+from ..board.play import passed_pawn_square
+from ..board.position import Position, king_square, occupied
+from ..machine.intrinsics import divide, popcount
+from ..machine.jit import kernel, large_kernel
+from ..machine.pointers import table
+from ..machine.records import I16, I32, I64, Array, Record, array
+from ..machine.vectors import (
+    LANES_16,
+    filled,
+    load_vector,
+    maximum,
+    minimum,
+    multiply_pairs,
+    store_vector,
+    sum_of_lanes,
+)
+from .architecture import (
+    HIDDEN_ONE,
+    INPUTS,
+    KING_ZONES,
+    MAX_BUCKETS,
+    MAX_KING_BUCKETS,
+    MAX_PIECES,
+    MAX_WIDTH,
+    OUTPUT_ONE,
+    SCORE_SCALE,
+)
+from .refresh import CachedSums, forget_sums, refresh_sums
+
+SWAP_COLOURS, FLIP_RANKS, FLIP_FILES = 64, 56, 7
+ZONE_OF_SQUARE: Array[int] = table([zone for rank in KING_ZONES for zone in rank + rank[::-1]])
+
+
+class Weights(Record):
+    has_network: bool  # without one, the piece-square tables evaluate
+    width: I64
+    king_buckets: I64
+    output_buckets: I64
+    output_bias: Array[I32] = array(MAX_BUCKETS)
+    # [output bucket][ours or theirs][neuron]
+    output: Array[Array[Array[I16]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
+    # [king bucket][`width` weights for each input]
+    hidden: Array[Array[I16]] = array(MAX_KING_BUCKETS, (INPUTS + 1) * MAX_WIDTH)
+
+
+class Accumulator(Record):
+    # [colour][neuron], padded to spread over the processor's cache
+    sums: Array[Array[I16]] = array(2, MAX_WIDTH + LANES_16)
+
+
+class RefreshCache(Record):
+    # [colour][is the board mirrored][king bucket]
+    entries: Array[Array[Array[CachedSums]]] = array(2, 2, MAX_KING_BUCKETS)
+
+
+@kernel
+def viewpoint(king: int, colour: int) -> int:
+    """What to exclusive-or with `piece << 6 | square`, to get an input as one side sees it.
+
+    Each side sees itself as White with its king on the queen's side, so one set of weights serves
+    for four reflections of a position.
+    """
+    return (colour * (SWAP_COLOURS | FLIP_RANKS)) | (FLIP_FILES if king & 4 else 0)
+
+
+@kernel
+def king_bucket_of(king: int, colour: int, buckets: int) -> int:
+    return ZONE_OF_SQUARE[king ^ (colour * FLIP_RANKS)] * buckets // MAX_KING_BUCKETS
+
+
+@kernel
+def output_bucket_of(piece_count: int, buckets: int) -> int:
+    return (piece_count - 1) * buckets // MAX_PIECES
+
+
+@kernel
+def row_of(weights: Weights, view: int, piece: int, square: int) -> int:
+    return ((piece << 6 | square) ^ view) * weights.width
+
+
+@kernel
+def clear_cache(cache: RefreshCache) -> None:
+    for colour in range(2):
+        for is_mirrored in range(2):
+            for bucket in range(MAX_KING_BUCKETS):
+                forget_sums(cache.entries[colour][is_mirrored][bucket])
+
+
+@kernel
+def copy_sums(width: int, old: Array[I16], new: Array[I16]) -> None:
+    for lane in range(0, width, LANES_16):
+        store_vector(new, lane, load_vector(old, lane))
+
+
+@large_kernel
+def refresh(
+    weights: Weights, cache: RefreshCache, position: Position, colour: int, sums: Array[I16]
+) -> None:
+    """Compute one side's sums without those of the position before."""
+    king = king_square(position, colour)
+    view, bucket = viewpoint(king, colour), king_bucket_of(king, colour, weights.king_buckets)
+    cached = cache.entries[colour][view & 1][bucket]
+    refresh_sums(weights.hidden[bucket], weights.width, view, position, cached)
+    copy_sums(weights.width, cached.sums, sums)
+
+
+@kernel
+def needs_refresh(weights: Weights, before: Position, move: int, colour: int) -> bool:
+    """Does a move give this side other weights, or move two pieces?"""
+    origin, target, buckets = origin_of(move), target_of(move), weights.king_buckets
+    if move == NO_MOVE or type_of(before.board[origin]) != KING:
+        return False
+    return kind_of(move) == CASTLING or (
+        before.side == colour
+        and (
+            viewpoint(origin, colour) != viewpoint(target, colour)
+            or king_bucket_of(origin, colour, buckets) != king_bucket_of(target, colour, buckets)
+        )
+    )
+
+
+@kernel
+def update(
+    weights: Weights,
+    before: Position,
+    move: int,
+    after: Position,
+    colour: int,
+    old: Array[I16],
+    new: Array[I16],
+) -> None:
+    """Compute one side's sums from its sums before a pass, or a move that needs no refresh."""
+    width, king = weights.width, king_square(after, colour)
+    if move == NO_MOVE:
+        copy_sums(width, old, new)
+        return
+    hidden = weights.hidden[king_bucket_of(king, colour, weights.king_buckets)]
+    origin, target = origin_of(move), target_of(move)
+    view = viewpoint(king, colour)
+    left = row_of(weights, view, before.board[origin], origin)
+    arrived = row_of(weights, view, after.board[target], target)
+    victim = passed_pawn_square(target) if kind_of(move) == EN_PASSANT else target
+    if before.board[victim] == NO_PIECE:
+        for lane in range(0, width, LANES_16):
+            change = load_vector(hidden, arrived + lane) - load_vector(hidden, left + lane)
+            store_vector(new, lane, load_vector(old, lane) + change)
+    else:
+        taken = row_of(weights, view, before.board[victim], victim)
+        for lane in range(0, width, LANES_16):
+            change = load_vector(hidden, arrived + lane) - load_vector(hidden, left + lane)
+            change -= load_vector(hidden, taken + lane)
+            store_vector(new, lane, load_vector(old, lane) + change)
+
+
+@kernel
+def network_score(weights: Weights, position: Position, accumulator: Accumulator) -> int:
+    """Clip each sum to [0, 1], square it, and add up the squares by their weights."""
+    bucket = output_bucket_of(popcount(occupied(position)), weights.output_buckets)
+    our_sums, our_weights = accumulator.sums[position.side], weights.output[bucket][0]
+    their_sums, their_weights = accumulator.sums[position.side ^ 1], weights.output[bucket][1]
+    zero, one = filled(np.int16, 0), filled(np.int16, HIDDEN_ONE)
+    our_total = their_total = filled(np.int32, 0)
+    for lane in range(0, weights.width, LANES_16):
+        ours = minimum(maximum(load_vector(our_sums, lane), zero), one)
+        theirs = minimum(maximum(load_vector(their_sums, lane), zero), one)
+        # The square would not fit in 16 bits, but the product with the weight does.
+        our_total += multiply_pairs(ours * load_vector(our_weights, lane), ours)
+        their_total += multiply_pairs(theirs * load_vector(their_weights, lane), theirs)
+    output = sum_of_lanes(our_total + their_total) + weights.output_bias[bucket] * HIDDEN_ONE
+    return divide(output * SCORE_SCALE, HIDDEN_ONE * HIDDEN_ONE * OUTPUT_ONE)

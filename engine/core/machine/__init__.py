@@ -1,0 +1,1 @@
+"""All that touches numba's insides: kernels, records, vectors and the cache of machine code."""

@@ -1,0 +1,1 @@
+"""The search: its steps, its bets, and what it remembers."""

@@ -1,0 +1,65 @@
+"""The one place where the search asks what a position is worth."""
+
+from ..board.bitboards import BLACK, WHITE
+from ..eval.endgame import can_mate_bare_king, mating_progress
+from ..eval.nnue import clear_cache, needs_refresh, network_score, refresh, update
+from ..eval.pst import tapered
+from ..machine.intrinsics import divide
+from ..machine.jit import kernel, large_kernel
+from ..params import ENDGAME_RULES, FADE_PLIES, KNOWN_WIN
+from ..scores import MAX_EVAL
+from .history import clamp
+from .state import Frame, Thread, child_of, earlier, uses
+
+
+@kernel
+def start_accumulator(thread: Thread, root: Frame) -> None:
+    cache = thread.refresh_cache
+    clear_cache(cache)  # its sums may be another network's
+    for colour in (WHITE, BLACK):
+        refresh(thread.weights, cache, root.position, colour, root.accumulator.sums[colour])
+    root.accumulator_is_current = True
+
+
+@kernel
+def catch_up_accumulator(thread: Thread, frame: Frame) -> None:
+    """Many nodes are never evaluated, so moves reach the accumulator only when one is."""
+    weights, before = thread.weights, frame
+    while not before.accumulator_is_current:
+        before = earlier(before, 1)
+    while not frame.accumulator_is_current:
+        after = child_of(before)
+        for colour in range(2):
+            old, new = before.accumulator.sums[colour], after.accumulator.sums[colour]
+            if needs_refresh(weights, before.position, before.move, colour):
+                refresh(weights, thread.refresh_cache, after.position, colour, new)
+            else:
+                update(weights, before.position, before.move, after.position, colour, old, new)
+        after.accumulator_is_current = True
+        before = after
+
+
+@large_kernel
+def evaluate(thread: Thread, frame: Frame) -> int:
+    """The score for the side to move. It depends on the position alone, so it can be stored."""
+    position = frame.position
+    if uses(thread, ENDGAME_RULES):
+        if can_mate_bare_king(position, position.side):
+            return min(mating_progress(position, position.side), MAX_EVAL)
+        if can_mate_bare_king(position, position.side ^ 1):
+            return -min(mating_progress(position, position.side ^ 1), MAX_EVAL)
+    if not thread.weights.has_network:
+        return clamp(tapered(position.worth, position.side), MAX_EVAL)
+    catch_up_accumulator(thread, frame)
+    return clamp(network_score(thread.weights, position, frame.accumulator), KNOWN_WIN - 1)
+
+
+@kernel
+def corrected(thread: Thread, frame: Frame, score: int) -> int:
+    """Adjust a score for what the position alone does not show. `frame.correction` is set."""
+    if abs(score) >= KNOWN_WIN:
+        return score
+    if uses(thread, ENDGAME_RULES):
+        # A lead that is not turned into a capture or a pawn move is on its way to a draw.
+        score = divide(score * (FADE_PLIES - frame.position.halfmove_clock), FADE_PLIES)
+    return score + frame.correction

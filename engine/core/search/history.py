@@ -1,0 +1,185 @@
+"""What the search learns as it goes: which moves tend to work, and where the evaluation errs."""
+
+from ..board.moves import origin_of, target_of, type_of
+from ..board.position import Position, is_tactical
+from ..machine.intrinsics import divide
+from ..machine.jit import kernel, large_kernel
+from ..machine.records import I16, Array
+from ..params import (
+    CONTEXT_HISTORIES,
+    CORRECTION_BONUS_RATE,
+    CORRECTION_DIVISOR,
+    CORRECTION_MAX_BONUS,
+    DISTANT_HISTORY_DIVISOR,
+    DISTANT_PLIES,
+    EVAL_SWING_LIMIT,
+    EVAL_SWING_WEIGHT,
+    FAIL_LOW_BONUS_DIVISOR,
+    HISTORY_BONUS_OFFSET,
+    HISTORY_BONUS_PER_PLY,
+    HISTORY_LIMIT,
+    HISTORY_MAX_BONUS,
+    HISTORY_SURPRISE_MARGIN,
+)
+from ..scores import NO_SCORE
+from .state import (
+    CORRECTION_KINDS,
+    CORRECTION_SLOTS,
+    MAX_TRIED,
+    NO_PLACEMENT,
+    PLACEMENTS,
+    Frame,
+    Picker,
+    Thread,
+    earlier,
+    uses,
+)
+
+SQUARES_MASK = 64 * 64 - 1
+
+
+@kernel
+def clamp(value: int, limit: int) -> int:
+    return max(-limit, min(value, limit))
+
+
+@kernel
+def nudge(row: Array[I16], index: int, bonus: int) -> None:
+    """Add a bonus, less a share of what is there: old news fades, and the limit is never passed."""
+    row[index] += bonus - divide(row[index] * abs(bonus), HISTORY_LIMIT)
+
+
+@kernel
+def bonus_for(depth: int) -> int:
+    return min(HISTORY_BONUS_PER_PLY * depth - HISTORY_BONUS_OFFSET, HISTORY_MAX_BONUS)
+
+
+@kernel
+def placement_of(position: Position, move: int) -> int:
+    return position.board[origin_of(move)] << 6 | target_of(move)
+
+
+@kernel
+def quiet_row(thread: Thread, position: Position, move: int) -> Array[I16]:
+    # Fleeing an attack and walking into one are different moves, though the squares are the same.
+    flees, dares = position.threats >> origin_of(move) & 1, position.threats >> target_of(move) & 1
+    return thread.histories.quiet[position.side][2 * flees + dares]
+
+
+@kernel
+def continuation_row(thread: Thread, frame: Frame, plies_back: int) -> Array[I16]:
+    """How each move has fared after the one that was played so many plies ago."""
+    return thread.histories.continuation[earlier(frame, plies_back).placement]
+
+
+@kernel
+def quiet_history(thread: Thread, frame: Frame, move: int) -> int:
+    placement = placement_of(frame.position, move)
+    return (
+        quiet_row(thread, frame.position, move)[move & SQUARES_MASK]
+        + continuation_row(thread, frame, 1)[placement]
+        + continuation_row(thread, frame, 2)[placement]
+        + continuation_row(thread, frame, DISTANT_PLIES)[placement] // DISTANT_HISTORY_DIVISOR
+    )
+
+
+@kernel
+def capture_history(thread: Thread, position: Position, move: int) -> int:
+    taken = type_of(position.board[target_of(move)])
+    return thread.histories.capture[placement_of(position, move)][taken]
+
+
+@large_kernel
+def reward_continuations(thread: Thread, frame: Frame, placement: int, bonus: int) -> None:
+    if not uses(thread, CONTEXT_HISTORIES):
+        return
+    for plies_back in (1, 2, DISTANT_PLIES):
+        if earlier(frame, plies_back).placement != NO_PLACEMENT:
+            nudge(continuation_row(thread, frame, plies_back), placement, bonus)
+
+
+@large_kernel
+def reward(thread: Thread, frame: Frame, move: int, bonus: int) -> None:
+    position = frame.position
+    placement = placement_of(position, move)
+    if not is_tactical(position, move):
+        nudge(quiet_row(thread, position, move), move & SQUARES_MASK, bonus)
+        reward_continuations(thread, frame, placement, bonus)
+    elif uses(thread, CONTEXT_HISTORIES):
+        nudge(thread.histories.capture[placement], type_of(position.board[target_of(move)]), bonus)
+
+
+@kernel
+def note_failure(picker: Picker) -> None:
+    if picker.tried_count < MAX_TRIED:
+        picker.tried[picker.tried_count] = picker.move
+        picker.tried_count += 1
+
+
+@kernel
+def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, by: int) -> None:
+    """Reward the move that has just beaten beta, and punish those that were tried before it."""
+    move, bonus = picker.move, bonus_for(depth + 1 if by > HISTORY_SURPRISE_MARGIN else depth)
+    is_quiet = not is_tactical(frame.position, move)
+    frame.cutoffs += 1
+    reward(thread, frame, move, bonus)
+    if is_quiet:
+        frame.killer = move
+    for index in range(picker.tried_count):
+        # That a capture worked says little against the quiet moves.
+        if is_quiet or is_tactical(frame.position, picker.tried[index]):
+            reward(thread, frame, picker.tried[index], -bonus)
+
+
+@kernel
+def learn_from_second_look(thread: Thread, frame: Frame, depth: int, holds: bool) -> None:
+    """A reduced move beat alpha, and has been searched deeper. Was it as good as it looked?"""
+    if frame.move_is_quiet:
+        bonus = bonus_for(depth)
+        reward_continuations(thread, frame, frame.placement, bonus if holds else -bonus)
+
+
+@kernel
+def learn_from_fail_low(thread: Thread, frame: Frame, depth: int) -> None:
+    """We found no answer, so the quiet move that led here is a good one."""
+    parent = earlier(frame, 1)
+    if parent.move_is_quiet:
+        reward(thread, parent, parent.move, bonus_for(depth) // FAIL_LOW_BONUS_DIVISOR)
+
+
+@kernel
+def learn_from_eval_swing(thread: Thread, frame: Frame) -> None:
+    """A quiet move that raised its side's static score is worth trying early elsewhere."""
+    parent = earlier(frame, 1)
+    if parent.move_is_quiet and parent.static_eval != NO_SCORE:
+        gain = -frame.static_eval - parent.static_eval
+        bonus = clamp(EVAL_SWING_WEIGHT * gain, EVAL_SWING_LIMIT)
+        nudge(quiet_row(thread, parent.position, parent.move), parent.move & SQUARES_MASK, bonus)
+
+
+@kernel
+def correction_row(thread: Thread, frame: Frame, kind: int) -> Array[I16]:
+    """Positions are alike if they share one side's pieces, the pawns, or the last two moves."""
+    if kind < 2:
+        key = frame.position.piece_keys[kind]
+    elif kind == 2:
+        key = frame.position.pawn_key
+    else:
+        key = earlier(frame, 2).placement * (PLACEMENTS + 1) + earlier(frame, 1).placement
+    return thread.histories.correction[kind][key & (CORRECTION_SLOTS - 1)]
+
+
+@kernel
+def correction(thread: Thread, frame: Frame) -> int:
+    """By how much searches have lately beaten the static score in positions like this one."""
+    total = 0
+    for kind in range(CORRECTION_KINDS):
+        total += correction_row(thread, frame, kind)[frame.position.side]
+    return divide(total, CORRECTION_DIVISOR)
+
+
+@kernel
+def learn_correction(thread: Thread, frame: Frame, depth: int, score: int) -> None:
+    bonus = clamp((score - frame.static_eval) * depth * CORRECTION_BONUS_RATE, CORRECTION_MAX_BONUS)
+    for kind in range(CORRECTION_KINDS):
+        nudge(correction_row(thread, frame, kind), frame.position.side, bonus)

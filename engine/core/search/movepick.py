@@ -1,0 +1,172 @@
+"""Handing out a node's moves, the most promising first.
+
+Most nodes cut off on their first or second move, so the work is done in stages, each only when it
+is reached: the table's move, winning captures, the killer, quiet moves, and losing captures.
+"""
+
+import numpy as np
+
+from ..board.bitboards import KNIGHT_ATTACKS, PAWN_ATTACKS, bishop_attacks, bit, rook_attacks
+from ..board.movegen import generate_quiet, generate_tactical, is_legal
+from ..board.moves import (
+    BISHOP,
+    KNIGHT,
+    NO_MOVE,
+    PAWN,
+    QUEEN,
+    QUEEN_PROMOTION,
+    ROOK,
+    kind_of,
+    origin_of,
+    target_of,
+    type_of,
+)
+from ..board.position import is_tactical, king_square, occupied
+from ..board.see import VALUE_OF_TYPE, gains_at_least, value_on
+from ..machine.intrinsics import divide
+from ..machine.jit import kernel, large_kernel
+from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
+from ..params import GOOD_CAPTURE_DIVISOR, SAFE_CHECK_BONUS, VICTIM_WEIGHT
+from .history import capture_history, quiet_history
+from .state import Frame, Picker, Thread
+from .tt import prefetch_after
+
+TABLE_MOVE, RANK_TACTICAL, TACTICAL, KILLER, RANK_QUIET, QUIET, LOSING = range(7)
+
+# A rank is a move's promise, with its place in the list in the low bits. So the largest rank,
+# which vector instructions find without a branch, also says which move it belongs to.
+INDEX_BITS = 9
+INDEX_MASK = (1 << INDEX_BITS) - 1
+TAKEN = -(1 << 31)
+
+
+@kernel
+def start_picking(frame: Frame, wants_quiet: bool) -> Picker:
+    """The position must have been through `find_pins_and_threats`."""
+    picker = frame.pickers[1 if frame.excluded != NO_MOVE else 0]
+    picker.stage, picker.wants_quiet = TABLE_MOVE, wants_quiet
+    picker.table_move, picker.killer = frame.table_move, NO_MOVE
+    picker.losing_count = picker.losing_given = picker.tried_count = 0
+    return picker
+
+
+@kernel
+def find_check_squares(frame: Frame) -> None:
+    position, squares = frame.position, frame.check_squares
+    king = king_square(position, position.side ^ 1)
+    squares[PAWN] = PAWN_ATTACKS[position.side ^ 1][king]
+    squares[KNIGHT] = KNIGHT_ATTACKS[king]
+    squares[BISHOP] = bishop_attacks(king, occupied(position))
+    squares[ROOK] = rook_attacks(king, occupied(position))
+    squares[QUEEN] = squares[BISHOP] | squares[ROOK]
+
+
+@kernel
+def checking_targets(frame: Frame, move: int) -> int:
+    """The move's target if it gives a direct check, or else no squares."""
+    piece_type = type_of(frame.position.board[origin_of(move)])
+    return frame.check_squares[piece_type] & bit(target_of(move))
+
+
+@kernel
+def close_list(picker: Picker, count: int) -> None:
+    picker.count = picker.remaining = count
+    store_vector(picker.ranks, count, filled(np.int32, TAKEN))
+
+
+@kernel
+def rank_tactical(thread: Thread, frame: Frame, picker: Picker) -> None:
+    count = generate_tactical(frame.position, picker.moves, 0)
+    for index in range(count):
+        move = picker.moves[index]
+        prefetch_after(thread.table, frame.position, move)
+        gain = value_on(frame.position, target_of(move))
+        if kind_of(move) == QUEEN_PROMOTION:
+            gain += VALUE_OF_TYPE[QUEEN]
+        promise = VICTIM_WEIGHT * gain + capture_history(thread, frame.position, move)
+        picker.ranks[index] = promise << INDEX_BITS | index
+    close_list(picker, count)
+
+
+@kernel
+def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
+    count = generate_quiet(frame.position, picker.moves, 0)
+    find_check_squares(frame)
+    for index in range(count):
+        move = picker.moves[index]
+        promise = quiet_history(thread, frame, move)
+        if checking_targets(frame, move) & ~frame.position.threats:
+            promise += SAFE_CHECK_BONUS
+        picker.ranks[index] = promise << INDEX_BITS | index
+    close_list(picker, count)
+
+
+@kernel
+def take_best_rank(picker: Picker) -> int:
+    best = load_vector(picker.ranks, 0)
+    for index in range(LANES_32, picker.count, LANES_32):
+        best = maximum(best, load_vector(picker.ranks, index))
+    rank: int = largest_lane(best)
+    picker.ranks[rank & INDEX_MASK] = TAKEN
+    picker.remaining -= 1
+    return rank
+
+
+@kernel
+def next_winning_capture(frame: Frame, picker: Picker) -> int:
+    while picker.remaining:
+        rank = take_best_rank(picker)
+        move = picker.moves[rank & INDEX_MASK]
+        if move == picker.table_move:
+            continue
+        if gains_at_least(frame.position, move, -divide(rank >> INDEX_BITS, GOOD_CAPTURE_DIVISOR)):
+            return move
+        picker.losing[picker.losing_count] = move
+        picker.losing_count += 1
+    return NO_MOVE
+
+
+@large_kernel
+def next_move(thread: Thread, frame: Frame, picker: Picker) -> int:
+    position = frame.position
+    if picker.stage == TABLE_MOVE:
+        picker.stage = RANK_TACTICAL
+        move = picker.table_move
+        is_wanted = move != NO_MOVE and (picker.wants_quiet or is_tactical(position, move))
+        if is_wanted and is_legal(position, move):
+            return move
+    if picker.stage == RANK_TACTICAL:
+        picker.stage = TACTICAL
+        rank_tactical(thread, frame, picker)
+    if picker.stage == TACTICAL:
+        move = next_winning_capture(frame, picker)
+        if move != NO_MOVE:
+            return move
+        picker.stage = KILLER
+    if picker.stage == KILLER and picker.wants_quiet:
+        picker.stage = RANK_QUIET
+        move = frame.killer
+        is_new = move != NO_MOVE and move != picker.table_move
+        if is_new and not is_tactical(position, move) and is_legal(position, move):
+            picker.killer = move
+            return move
+    if picker.stage == RANK_QUIET and picker.wants_quiet:
+        picker.stage = QUIET
+        rank_quiet(thread, frame, picker)
+    while picker.stage == QUIET and picker.wants_quiet and picker.remaining:
+        move = picker.moves[take_best_rank(picker) & INDEX_MASK]
+        if move != picker.table_move and move != picker.killer:
+            prefetch_after(thread.table, position, move)
+            return move
+    picker.stage = LOSING
+    if picker.losing_given == picker.losing_count:
+        return NO_MOVE
+    picker.losing_given += 1
+    return picker.losing[picker.losing_given - 1]
+
+
+@kernel
+def pick_next(thread: Thread, frame: Frame, picker: Picker) -> bool:
+    """Put each legal move in `picker.move` in turn. Clear `wants_quiet` to skip the quiet ones."""
+    picker.move = next_move(thread, frame, picker)
+    return picker.move != NO_MOVE

@@ -1,0 +1,97 @@
+"""The search beyond the horizon: captures only, until the position is quiet enough to score."""
+
+from .. import params
+from ..board.moves import NO_MOVE, NORMAL, kind_of, target_of
+from ..board.position import find_pins_and_threats, has_pieces
+from ..board.see import gains_at_least, value_on
+from ..machine.jit import kernel, large_kernel
+from ..scores import DRAW, INFINITE, MATE_BOUND, MAX_PLY
+from .evaluate import evaluate
+from .movepick import LOSING, pick_next, start_picking
+from .node import (
+    descend,
+    extend_pv,
+    has_legal_move,
+    is_draw,
+    is_mate,
+    judge_statically,
+    must_stop,
+    probe,
+    remember,
+    score_without_moves,
+    table_decides,
+)
+from .state import Frame, Thread, earlier, uses
+from .tt import LOWER_BOUND, UPPER_BOUND
+
+
+@kernel
+def is_pointless_capture(frame: Frame, move: int, moves_tried: int, alpha: int) -> bool:
+    position, target = frame.position, target_of(move)
+    is_recapture = target == target_of(earlier(frame, 1).move)
+    if not position.checkers and not is_recapture and kind_of(move) == NORMAL:
+        # The best captures come first, and a later one seldom does what they could not.
+        if moves_tried >= params.QUIESCENCE_MAX_MOVES:
+            return True
+        # Far below alpha, a capture has to win enough material to close the gap.
+        gap = alpha - frame.static_eval - params.QUIESCENCE_FUTILITY_MARGIN
+        if gap >= 0:
+            return value_on(position, target) <= gap or not gains_at_least(position, move, 1)
+    return not gains_at_least(position, move, -params.QUIESCENCE_MAX_LOSS)
+
+
+@large_kernel
+def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) -> int:
+    """The score of a position, with the same contract as `search`."""
+    position = frame.position
+    frame.pv_length = 0
+    thread.seldepth = max(thread.seldepth, frame.ply)
+    if must_stop(thread) or is_draw(thread, frame):
+        return DRAW
+    if frame.ply >= MAX_PLY or not uses(thread, params.QUIESCENCE):
+        return evaluate(thread, frame) if has_legal_move(frame) else score_without_moves(frame)
+
+    entry = probe(thread, frame, is_pv)
+    if not is_pv and table_decides(frame, 0, beta):
+        return frame.table_score
+
+    # Stand pat: unless in check, the side to move need not capture, and can settle for what it has.
+    judge_statically(thread, frame, entry)
+    best_score, best_move = -INFINITE, NO_MOVE
+    if not position.checkers:
+        # With pawns alone, having nothing to move is common enough to look for.
+        if not has_pieces(position, position.side) and not has_legal_move(frame):
+            return DRAW
+        best_score = frame.estimate
+        if best_score >= beta:
+            return best_score if is_pv or is_mate(beta) else (best_score + beta) // 2
+        alpha = max(alpha, best_score)
+
+    find_pins_and_threats(position)
+    picker, moves_tried = start_picking(frame, position.checkers != 0), 0
+    while pick_next(thread, frame, picker):
+        move = picker.move
+        if best_score > -MATE_BOUND:  # otherwise every escape from the check must be tried
+            if picker.stage == LOSING:
+                break
+            if is_pointless_capture(frame, move, moves_tried, alpha):
+                continue
+        moves_tried += 1
+        score = -quiesce(thread, descend(thread, frame, move), -beta, -alpha, is_pv)
+        if thread.stopped:
+            return DRAW
+        best_score = max(best_score, score)
+        if best_score > -MATE_BOUND:
+            picker.wants_quiet = False
+        if score > alpha:
+            alpha, best_move = score, move
+            if is_pv:
+                extend_pv(frame, move)
+            if score >= beta:
+                break
+
+    if best_score == -INFINITE:
+        return score_without_moves(frame)
+    bound = LOWER_BOUND if best_score >= beta else UPPER_BOUND
+    remember(thread, frame, entry, 0, bound, best_move, best_score)
+    return best_score

@@ -1,0 +1,306 @@
+"""The bets of the search: which nodes and moves to skip, and how deep to search the rest.
+
+None of them is always right. Each is right often enough that the depth it buys is worth more than
+what it misses, and the next, deeper iteration gets another chance. `search.py` calls them in order.
+"""
+
+import numpy as np
+
+from .. import params
+from ..board.moves import NO_MOVE
+from ..board.position import has_pieces, is_tactical
+from ..board.see import gains_at_least
+from ..machine.intrinsics import divide
+from ..machine.jit import kernel
+from ..machine.pointers import table
+from ..machine.records import Array
+from ..scores import MATE_BOUND, NO_SCORE
+from .history import capture_history, quiet_history
+from .movepick import LOSING, QUIET, checking_targets
+from .state import Frame, Thread, child_of, earlier, uses
+from .tt import LOWER_BOUND, NO_BOUND
+
+# A reduction grows with the logarithms of the depth and of the number of moves tried before.
+_LOGARITHMS = np.log(np.arange(params.LMR_TABLE_SIZE).clip(1))
+_GROWTH = np.outer(_LOGARITHMS, _LOGARITHMS)
+BASE_REDUCTIONS: Array[Array[Array[int]]] = table(
+    np.round(
+        [
+            params.LMR_TACTICAL_BASE + params.LMR_TACTICAL_SCALE * _GROWTH,
+            params.LMR_QUIET_BASE + params.LMR_QUIET_SCALE * _GROWTH,
+        ]
+    ),
+    np.int16,
+)
+
+# What becomes of a move that may be pruned.
+TRY_IT, SKIP_IT, SKIP_QUIET_MOVES = range(3)
+
+
+# Before any move is tried
+
+
+@kernel
+def depth_in_hindsight(frame: Frame, depth: int) -> int:
+    """The move that led here was reduced before its static score was known. Think again."""
+    parent = earlier(frame, 1)
+    if parent.reduction == 0 or parent.static_eval == NO_SCORE:
+        return depth
+    their_loss = frame.static_eval + parent.static_eval
+    if parent.reduction >= params.HINDSIGHT_DEEPEN_PLIES and their_loss < 0:
+        return depth + 1
+    if depth > 1 and their_loss > params.HINDSIGHT_SHORTEN_SWING:
+        return depth - 1
+    return depth
+
+
+@kernel
+def may_skip_node(thread: Thread, frame: Frame, beta: int) -> bool:
+    """A static score says nothing in check, nor about how quickly a decided game will end."""
+    return (
+        not frame.position.checkers
+        and abs(beta) < params.DECIDED_SCORE
+        and frame.ply >= thread.verifying_until
+        and uses(thread, params.NODE_PRUNING)
+    )
+
+
+@kernel
+def is_far_above_beta(frame: Frame, depth: int, beta: int) -> bool:
+    """Reverse futility: may this node fail high unsearched?"""
+    # A static score says little about deep lines.
+    if depth > params.RFP_MAX_DEPTH or frame.was_pv:
+        return False
+    # Each ply left is a chance to lose the lead. A rising score is less likely to collapse.
+    plies_at_risk = depth - 1 if frame.improving else depth
+    margin = max(params.RFP_MARGIN_PER_PLY * plies_at_risk, params.RFP_MIN_MARGIN)
+    return frame.estimate - margin >= beta
+
+
+@kernel
+def is_far_below_alpha(frame: Frame, depth: int, alpha: int) -> bool:
+    """Razoring: is the gap so wide, this near the horizon, that only a capture could close it?"""
+    return (
+        depth <= params.RAZOR_MAX_DEPTH
+        and frame.estimate + params.RAZOR_MARGIN_PER_PLY * depth < alpha
+    )
+
+
+@kernel
+def may_pass(frame: Frame, depth: int, beta: int) -> bool:
+    """Null move: is it worth asking whether we stay above beta even without moving?"""
+    return (
+        depth >= params.NULL_MIN_DEPTH
+        and frame.estimate >= beta
+        and frame.static_eval >= beta + params.NULL_MARGIN - params.NULL_MARGIN_PER_PLY * depth
+        and earlier(frame, 1).move != NO_MOVE
+        # With pawns alone, zugzwang is common: a pass may be better than any real move.
+        and has_pieces(frame.position, frame.position.side)
+    )
+
+
+@kernel
+def depth_after_passing(frame: Frame, depth: int, beta: int) -> int:
+    """The larger the lead, the less it takes to confirm it."""
+    lead = min(divide(frame.estimate - beta, params.NULL_LEAD_PER_PLY), params.NULL_MAX_LEAD_PLIES)
+    return depth - params.NULL_BASE_REDUCTION - divide(depth, params.NULL_DEPTH_DIVISOR) - lead
+
+
+@kernel
+def plies_to_verify(depth: int) -> int:
+    """For most of a search that verifies a pass, nobody may pass or stand on a static score."""
+    return 1 + max(depth, 0) * params.NULL_VERIFY_PERCENT // 100
+
+
+@kernel
+def probcut_threshold(frame: Frame, depth: int, beta: int) -> int:
+    """ProbCut: the score at which a shallow search stands in for a full one, or NO_SCORE."""
+    threshold = beta + params.PROBCUT_MARGIN
+    if frame.improving:
+        threshold -= params.PROBCUT_IMPROVING_DISCOUNT
+    is_known_to_fail = frame.table_bound != NO_BOUND and frame.table_score < threshold
+    if depth < params.PROBCUT_MIN_DEPTH or is_known_to_fail:
+        return NO_SCORE
+    return threshold
+
+
+@kernel
+def lacks_a_first_move(frame: Frame, depth: int) -> bool:
+    """Internal iterative reduction: with no move from the table, the ordering will be poor.
+
+    A shallower search is cheap, and leaves a move for the next visit, if the node matters enough
+    to get one.
+    """
+    return depth >= params.IIR_MIN_DEPTH and frame.table_move == NO_MOVE
+
+
+# For each move
+
+
+@kernel
+def may_skip_moves(thread: Thread, frame: Frame, best_score: int) -> bool:
+    return (
+        frame.ply > 0
+        and best_score > -MATE_BOUND
+        and has_pieces(frame.position, frame.position.side)  # in a pawn ending, every move counts
+        and uses(thread, params.MOVE_PRUNING)
+    )
+
+
+@kernel
+def history_of(thread: Thread, frame: Frame, move: int, is_quiet: bool) -> int:
+    if is_quiet:
+        return quiet_history(thread, frame, move)
+    return capture_history(thread, frame.position, move)
+
+
+@kernel
+def base_reduction(depth: int, moves_tried: int, is_quiet: bool, history: int) -> int:
+    """In 1024ths of a ply: more for a later move, less for one that has worked elsewhere."""
+    last = params.LMR_TABLE_SIZE - 1
+    row, column = min(depth, last), min(moves_tried + 1, last)
+    if is_quiet:
+        return BASE_REDUCTIONS[1][row][column] - divide(history, params.LMR_QUIET_HISTORY_DIVISOR)
+    return BASE_REDUCTIONS[0][row][column] - divide(history, params.LMR_TACTICAL_HISTORY_DIVISOR)
+
+
+@kernel
+def has_tried_enough(frame: Frame, depth: int, moves_tried: int) -> bool:
+    """Late-move pruning: a quiet move this far down the list is hardly ever the best."""
+    enough = params.LMP_BASE + depth * depth
+    return moves_tried >= (
+        enough if frame.improving else enough // params.LMP_NOT_IMPROVING_DIVISOR
+    )
+
+
+@kernel
+def judge_quiet(
+    frame: Frame, stage: int, move: int, depth: int, moves_tried: int, history: int, alpha: int
+) -> int:
+    # History pruning: it has failed again and again in positions like this.
+    pruning_history = -params.HISTORY_PRUNING_PER_PLY * depth
+    if depth <= params.HISTORY_PRUNING_MAX_DEPTH and history < pruning_history:
+        return SKIP_IT
+
+    # The other bets go by the depth that the move would really get.
+    depth = max(depth - divide(base_reduction(depth, moves_tried, True, history), params.PLY), 0)
+
+    # Futility: a quiet move gains little, unless it checks. Those after it promise even less.
+    is_ordinary = stage == QUIET and not checking_targets(frame, move)
+    if is_ordinary and depth <= params.FUTILITY_MAX_DEPTH and not frame.position.checkers:
+        gain = params.FUTILITY_BASE + params.FUTILITY_PER_PLY * depth
+        if frame.static_eval + gain + divide(history, params.FUTILITY_HISTORY_DIVISOR) <= alpha:
+            return SKIP_QUIET_MOVES
+
+    # Exchange pruning: it gives away more than so short a search could win back.
+    affordable_loss = params.QUIET_LOSS_PER_PLY_SQUARED * depth * depth
+    return TRY_IT if gains_at_least(frame.position, move, -affordable_loss) else SKIP_IT
+
+
+@kernel
+def judge_capture(frame: Frame, stage: int, move: int, depth: int, history: int, alpha: int) -> int:
+    # Futility: far below alpha, a capture that loses its exchange will not close the gap.
+    is_near_horizon = depth <= params.LOSING_FUTILITY_MAX_DEPTH and not frame.position.checkers
+    hope = frame.static_eval + params.LOSING_FUTILITY_PER_PLY * depth
+    if stage == LOSING and is_near_horizon and hope <= alpha:
+        return SKIP_IT
+
+    # Exchange pruning, with more leeway: a capture forces matters, so a sacrifice may be sound.
+    affordable_loss = params.TACTICAL_LOSS_PER_PLY * depth
+    affordable_loss += divide(history, params.TACTICAL_LOSS_HISTORY_DIVISOR)
+    return TRY_IT if gains_at_least(frame.position, move, -affordable_loss) else SKIP_IT
+
+
+@kernel
+def may_be_singular(thread: Thread, frame: Frame, move: int, depth: int) -> bool:
+    """Is this the table's move, with a score reliable enough to measure the others against?"""
+    return (
+        move == frame.table_move
+        and depth >= params.SINGULAR_MIN_DEPTH
+        and frame.excluded == NO_MOVE
+        and 0 < frame.ply < params.MOST_PLIES_PER_ROOT_DEPTH * thread.root_depth
+        and frame.table_bound & LOWER_BOUND != 0
+        and frame.table_depth >= depth - params.SINGULAR_TABLE_SLACK
+        and abs(frame.table_score) < params.SINGULAR_MAX_SCORE
+        and uses(thread, params.EXTENSIONS)
+    )
+
+
+@kernel
+def singular_extension(
+    frame: Frame, move: int, shortfall: int, beta: int, is_pv: bool, is_cut_node: bool
+) -> int:
+    """Plies to add to the table's move, given how far the best other move fell short of it."""
+    if shortfall <= 0:
+        # It has a rival, so a cut-off does not hang on this move alone.
+        return -params.RIVALLED_REDUCTION if is_cut_node or frame.table_score >= beta else 0
+    if is_pv or shortfall <= params.DOUBLE_EXTENSION_MARGIN:
+        return 1
+    is_quiet = not is_tactical(frame.position, move)
+    return 3 if is_quiet and shortfall > params.TRIPLE_EXTENSION_MARGIN else 2
+
+
+@kernel
+def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: int) -> bool:
+    """Near the horizon, a guess: the position looks bad, yet the table's move has cut off."""
+    return (
+        move == frame.table_move
+        and depth < params.SINGULAR_MIN_DEPTH
+        and frame.ply < params.MOST_PLIES_PER_ROOT_DEPTH * thread.root_depth
+        and frame.table_bound == LOWER_BOUND
+        and not frame.position.checkers
+        and frame.static_eval + params.SHALLOW_SINGULAR_MARGIN <= alpha
+        and uses(thread, params.EXTENSIONS)
+    )
+
+
+@kernel
+def late_move_reduction(frame: Frame, base: int, is_pv: bool, is_cut_node: bool) -> int:
+    """Plies to take off the move just made. If it beats alpha anyway, it is searched again."""
+    child, reduction = child_of(frame), base
+    if not is_pv:
+        reduction += params.LMR_OFF_PV
+    if frame.was_pv:
+        reduction -= params.LMR_WAS_PV
+    if is_cut_node:  # the first move should have cut off; if any does, it will show quickly
+        reduction += params.LMR_CUT_NODE
+    if not frame.improving:
+        reduction += params.LMR_NOT_IMPROVING
+    if frame.table_move != NO_MOVE and is_tactical(frame.position, frame.table_move):
+        reduction += params.LMR_TACTICAL_TABLE_MOVE
+    if child.cutoffs >= params.LMR_BUSY_CUTOFFS:  # its siblings were refuted with ease
+        reduction += params.LMR_BUSY_CHILD
+    if child.position.checkers:
+        reduction -= params.LMR_GIVES_CHECK
+    if frame.move == frame.killer:
+        reduction -= params.LMR_KILLER
+    # Where the evaluation needs much correcting, shallow searches are not to be trusted either.
+    reduction -= params.LMR_PER_POINT_CORRECTED * abs(frame.correction)
+    return divide(reduction, params.PLY)
+
+
+@kernel
+def depth_of_second_look(depth: int, score: int, best_score: int) -> int:
+    """A reduced move beat alpha: look deeper if it did so by far, and less deep if only just."""
+    if score > best_score + params.DEEPER_MARGIN + params.DEEPER_MARGIN_PER_PLY * depth:
+        return depth + 1
+    return depth - 1 if score < best_score + params.SHALLOWER_MARGIN else depth
+
+
+@kernel
+def depth_after_new_best(thread: Thread, depth: int, score: int) -> int:
+    """Once a move has raised alpha, the rest are less likely than ever to matter."""
+    is_middling = params.NEW_BEST_MIN_DEPTH <= depth <= params.NEW_BEST_MAX_DEPTH
+    may_reduce = abs(score) < params.DECIDED_SCORE and uses(thread, params.REDUCTIONS)
+    return depth - 1 if is_middling and may_reduce else depth
+
+
+# After the moves
+
+
+@kernel
+def drawn_toward_beta(score: int, beta: int, depth: int) -> int:
+    """A cut-off's score, drawn toward beta: the shallower the search, the more it overstates."""
+    if max(abs(score), abs(beta)) >= params.DECIDED_SCORE:
+        return score
+    return score - divide(score - beta, depth + 1)

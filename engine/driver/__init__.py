@@ -1,0 +1,1 @@
+"""What turns a searcher into a player: deepening, the clock, tablebases, skill and reports."""

@@ -1,0 +1,127 @@
+"""One move, from start to finish: tablebases, then the search, then the skill level's choice."""
+
+import random
+from collections.abc import Callable, Sequence
+
+import chess
+
+from ...common.errors import KeelbackError
+from ..core.scores import DRAW, MATE
+from ..limits import Limits
+from ..result import Result
+from .clock import Clock
+from .control import Control
+from .deepening import Deepening
+from .reporter import describe
+from .searchers import Searchers
+from .skill import Skill
+from .tablebase import TablebaseAnswer, Tablebases
+from .variation import Variation
+from .wdl import PAWNS_WORTH, material
+
+DEFAULT_MOVE_OVERHEAD = 0.010  # seconds
+
+# Checking and printing a line takes longer than the first iterations do, and nobody can read them.
+QUIET_START_OF_TIMED_SEARCH = 0.1  # seconds
+
+Progress = Callable[[Result], object]
+
+
+class Player:
+    """What the Python API and the UCI loop share. Its attributes may change between searches."""
+
+    def __init__(self, searchers: Searchers) -> None:
+        self.searchers = searchers
+        self.move_overhead = DEFAULT_MOVE_OVERHEAD
+        self.skill: Skill | None = None
+        self.tablebases: Tablebases | None = None
+        self.rng = random.Random()
+
+    def think(
+        self,
+        board: chess.Board,
+        limits: Limits,
+        control: Control,
+        multipv: int = 1,
+        on_progress: Progress | None = None,
+    ) -> Result:
+        """Search a position that has passed `make_searchable`. No other thread may use `board`."""
+        searcher = self.searchers.current()
+        moves = _root_moves(board, limits)
+        if not moves:
+            return _game_over(board)
+        clock = Clock(limits, self.move_overhead)
+        verdict = self._consult_tablebases(board, moves, lambda: control.is_over(clock))
+        if verdict:
+            moves = verdict.moves
+
+        def result_of(lines: Sequence[Variation]) -> Result:
+            return Result(
+                lines=describe(board, lines[:multipv], verdict.result if verdict else None),
+                nodes=searcher.nodes,
+                time=control.elapsed,
+                seldepth=searcher.seldepth,
+                hashfull=searcher.hashfull,
+                tbhits=verdict.probes if verdict else 0,
+            )
+
+        is_timed = limits.clock is not None or limits.time is not None
+
+        def report(lines: Sequence[Variation]) -> None:
+            if on_progress and not (is_timed and control.elapsed < QUIET_START_OF_TIMED_SEARCH):
+                on_progress(result_of(lines))
+
+        lines = Deepening(
+            searcher,
+            moves,
+            limits,
+            clock,
+            control,
+            report,
+            line_count=max(multipv, self.skill.candidates) if self.skill else multipv,
+            aspiration=self.searchers.is_compiled(searcher),
+            enough_nodes=self.skill.nodes if self.skill else None,
+        ).run(board)
+        if not lines:
+            return result_of([_guess(board, moves)])
+        if self.skill:
+            lines.insert(0, lines.pop(lines.index(self.skill.choose(lines, self.rng))))
+        return result_of(lines)
+
+    def _consult_tablebases(
+        self, board: chess.Board, moves: list[chess.Move], is_out_of_time: Callable[[], bool]
+    ) -> TablebaseAnswer | None:
+        return self.tablebases.judge(board, moves, is_out_of_time) if self.tablebases else None
+
+
+def _root_moves(board: chess.Board, limits: Limits) -> list[chess.Move]:
+    if limits.moves is None:
+        return list(board.generate_legal_moves())
+    if not limits.moves:
+        raise KeelbackError("the list of moves to search is empty")
+    for move in limits.moves:
+        if not board.is_legal(move):
+            raise KeelbackError(f"{move} is not a legal move in {board.fen()}")
+    # Castling has two spellings, and parsing gives the board's own.
+    return list(dict.fromkeys(board.parse_uci(move.uci()) for move in limits.moves))
+
+
+def _game_over(board: chess.Board) -> Result:
+    score, result = (-MATE, -1) if board.is_check() else (DRAW, 0)
+    lines = describe(board, [Variation((), score, depth=0)], result)
+    return Result(lines, nodes=0, time=0.0, seldepth=0, hashfull=0, tbhits=0)
+
+
+def _guess(board: chess.Board, moves: Sequence[chess.Move]) -> Variation:
+    """With no time to search even one move: take the most, or else risk the least."""
+
+    def gain(move: chess.Move) -> int:
+        mover, victim = (
+            board.piece_type_at(square) for square in (move.from_square, move.to_square)
+        )
+        taken = PAWNS_WORTH.get(victim or 0, 0) if board.is_capture(move) else 0
+        is_exposed = board.is_attacked_by(not board.turn, move.to_square)
+        return taken - (PAWNS_WORTH.get(mover or 0, 0) if is_exposed else 0)
+
+    lead = material(board, board.turn) - material(board, not board.turn)
+    return Variation((max(moves, key=gain),), 100 * lead, depth=0)

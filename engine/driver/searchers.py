@@ -1,0 +1,113 @@
+"""Which searcher plays, and how it is set up."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import chess
+
+from ...common.errors import KeelbackError
+from ..compiled.network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
+from ..reference.searcher import Algorithm, ReferenceSearcher
+from ..searcher import Searcher
+
+if TYPE_CHECKING:
+    from ..compiled.searcher import CompiledSearcher
+
+ALGORITHMS = ("compiled", "alphabeta", "minimax")
+EVALUATIONS = ("nnue", "pst")
+DEFAULT_HASH_MB = 32
+MAX_HASH_MB = 1 << 20
+MAX_THREADS = 256
+
+
+class Searchers:
+    """Holds the settings. They take effect at the next `current`, so any order of changes works.
+
+    While the compiled core is not loaded, reference alpha-beta stands in for it.
+    """
+
+    def __init__(self, is_core_loaded: Callable[[], bool], notify: Callable[[str], None]) -> None:
+        self.algorithm = "compiled"
+        self.hash_mb = DEFAULT_HASH_MB
+        self.threads = 1
+        self.evaluation = DEFAULT_EVALUATION
+        self._network: Network | None = None  # None for the shipped one, until it is needed
+        self._is_core_loaded = is_core_loaded
+        self._notify = notify
+        self._compiled: CompiledSearcher | None = None
+        self._references: dict[Algorithm, ReferenceSearcher] = {}
+        # What the compiled searcher was last asked for.
+        self._hash_mb_asked = self._threads_asked = 0
+        self._network_asked: Network | None = None
+
+    def use_network_file(self, path: Path | None) -> None:
+        """None means the shipped network. A bad file raises, and leaves the current one in use."""
+        self._network = load_network(path) if path else None
+
+    def use_evaluation(self, evaluation: str) -> None:
+        if evaluation == "nnue":
+            self._load_network()  # so that a failure leaves the setting as it was
+        self.evaluation = evaluation
+
+    def current(self) -> Searcher:
+        if self._is_core_loaded() and self.algorithm == "compiled":
+            return self._set_up_compiled()
+        algorithm: Algorithm = "minimax" if self.algorithm == "minimax" else "alphabeta"
+        if algorithm not in self._references:
+            self._references[algorithm] = ReferenceSearcher(algorithm)
+        return self._references[algorithm]
+
+    def prepare(self) -> None:
+        """Do now, off the clock, whatever would make the next search slow to start."""
+        asked = self._hash_mb_asked
+        self.current()
+        if self._hash_mb_asked != asked:
+            self.new_game()  # the system maps new memory only when it is first written
+
+    def is_compiled(self, searcher: Searcher) -> bool:
+        return searcher is self._compiled
+
+    def evaluate(self, board: chess.Board) -> int:
+        """The static score that the current searcher would give."""
+        if self.is_compiled(self.current()) and self._compiled:
+            return self._compiled.evaluate(board)
+        from ..reference.piece_square import evaluate
+
+        return evaluate(board)
+
+    def new_game(self) -> None:
+        if self._compiled:  # the reference searchers remember nothing
+            self._set_up_compiled().new_game()  # never clear a table that is about to be replaced
+
+    def _set_up_compiled(self) -> "CompiledSearcher":
+        if self._compiled is None:
+            from ..compiled.searcher import CompiledSearcher
+
+            self._compiled = CompiledSearcher()
+        network = self._network_to_use()
+        if network is not self._network_asked:
+            self._network_asked = network
+            self._compiled.set_network(network)
+        if self.threads != self._threads_asked:
+            self._threads_asked = self.threads
+            if (got := self._compiled.set_threads(self.threads)) < self.threads:
+                self._notify(f"could not start {self.threads} threads; using {got}")
+        if self.hash_mb != self._hash_mb_asked:
+            self._hash_mb_asked = self.hash_mb
+            if (got := self._compiled.set_hash(self.hash_mb)) < self.hash_mb:
+                self._notify(f"could not get {self.hash_mb} MB for the hash table; using {got} MB")
+        return self._compiled
+
+    def _network_to_use(self) -> Network | None:
+        try:
+            return self._load_network() if self.evaluation == "nnue" else None
+        except KeelbackError as error:  # a damaged installation can still play
+            self._notify(f"{error}; using the piece-square tables")
+            self.evaluation = "pst"
+            return None
+
+    def _load_network(self) -> Network:
+        if self._network is None:
+            self._network = load_network(SHIPPED_NETWORK)
+        return self._network

@@ -1,0 +1,148 @@
+"""Syzygy tablebases, through python-chess. Only the root is probed: Python is too slow for more.
+
+The tables say which moves hold the best result, and the search chooses among those.
+"""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import chess
+import chess.syzygy
+
+from ...common.errors import KeelbackError
+from ..core.scores import FIFTY_MOVES
+
+# Syzygy's five results. In the two next to a draw, the fifty-move rule saves the losing side.
+LOSS, BLESSED_LOSS, DRAW, CURSED_WIN, WIN = range(-2, 3)
+
+# The fastest way to a capture or pawn move is often ugly, and slow to mate. So the search may try
+# its own winning plan for this long, and after that only moves that make progress are left to it.
+PLIES_OF_FREEDOM = 16
+SPARE_PLIES = 4  # some tables round their distances
+
+
+@dataclass(frozen=True)
+class TablebaseAnswer:
+    moves: list[chess.Move]  # those that hold the best result
+    result: int  # 1, 0 or -1, for the side to move
+    probes: int
+
+
+class Tablebases:
+    def __init__(self, path: str, notify: Callable[[str], None]) -> None:
+        """`path` lists folders as the PATH variable does. `notify` hears of any that are no use."""
+        self._notify = notify
+        self._tables = chess.syzygy.Tablebase()
+        self._complaints: set[str] = set()
+        self.most_men = 0
+        for folder in filter(None, path.split(os.pathsep)):
+            try:
+                self._add(folder)
+            except (OSError, ValueError) as error:
+                reason = getattr(error, "strerror", error)
+                notify(f"cannot read the Syzygy folder {folder}: {reason}")
+
+    def _add(self, folder: str) -> None:
+        if not self._tables.add_directory(folder):
+            self._notify(f"there are no Syzygy tables in {folder}")
+        for table in Path(folder).glob("K*vK*.rtbw"):
+            self.most_men = max(self.most_men, len(table.stem) - len("v"))
+
+    def close(self) -> None:
+        self._tables.close()
+
+    def judge(
+        self, board: chess.Board, moves: Sequence[chess.Move], is_out_of_time: Callable[[], bool]
+    ) -> TablebaseAnswer | None:
+        """None if the tables do not know the position, or could not answer in time."""
+        if board.occupied.bit_count() > self.most_men or board.castling_rights:
+            return None
+        root = _Root(self._tables, board, is_out_of_time)
+        try:
+            return root.judge(moves)
+        except (chess.syzygy.MissingTableError, TimeoutError):
+            return None
+        except KeelbackError as error:
+            if str(error) not in self._complaints:
+                self._complaints.add(str(error))
+                self._notify(str(error))
+            return None
+
+
+class _Root:
+    """The probes for one position."""
+
+    def __init__(
+        self, tables: chess.syzygy.Tablebase, board: chess.Board, is_out_of_time: Callable[[], bool]
+    ) -> None:
+        self._tables = tables
+        self._board = board
+        self._is_out_of_time = is_out_of_time
+        self._probes = 0
+
+    def judge(self, moves: Sequence[chess.Move]) -> TablebaseAnswer:
+        results = {move: self._result_after(move) for move in moves}
+        best = max(results.values())
+        kept = [move for move in moves if results[move] == best]
+        # Distances are slower to probe and come from other files. Results alone are still of use.
+        with contextlib.suppress(chess.syzygy.MissingTableError, TimeoutError):
+            if best == WIN:
+                kept, best = self._keep_winning(kept)
+            elif best == LOSS:
+                kept, best = self._keep_resisting(kept)
+        return TablebaseAnswer(kept, int(best / WIN), self._probes)
+
+    def _keep_winning(self, moves: list[chess.Move]) -> tuple[list[chess.Move], int]:
+        counts = {move: self._count_at_next_reset(move) for move in moves}
+        quickest = min(counts.values())
+        is_free = self._board.halfmove_clock < PLIES_OF_FREEDOM and not self._has_repeated()
+        allowed = max(quickest, FIFTY_MOVES - SPARE_PLIES) if is_free else quickest
+        kept = [move for move in moves if counts[move] <= allowed]
+        return kept, WIN if quickest <= FIFTY_MOVES else CURSED_WIN
+
+    def _keep_resisting(self, moves: list[chess.Move]) -> tuple[list[chess.Move], int]:
+        saving = [move for move in moves if self._count_at_next_reset(move) > FIFTY_MOVES]
+        return (saving, BLESSED_LOSS) if saving else (moves, LOSS)
+
+    def _result_after(self, move: chess.Move) -> int:
+        self._board.push(move)
+        try:
+            return DRAW if self._board.is_repetition(3) else -self._probe(self._tables.probe_wdl)
+        finally:
+            self._board.pop()
+
+    def _count_at_next_reset(self, move: chess.Move) -> int:
+        """What the fifty-move count will reach before a capture, a pawn move or mate ends it."""
+        if self._board.is_zeroing(move):
+            return 0
+        self._board.push(move)
+        try:
+            if self._board.is_checkmate():
+                return 0
+            return self._board.halfmove_clock + abs(self._probe(self._tables.probe_dtz))
+        finally:
+            self._board.pop()
+
+    def _has_repeated(self) -> bool:
+        """Has any position come twice since the fifty-move count was last reset?"""
+        past = self._board.copy(stack=self._board.halfmove_clock)
+        while past.move_stack:
+            if past.is_repetition(2):
+                return True
+            past.pop()
+        return False
+
+    def _probe(self, probe: Callable[[chess.Board], int]) -> int:
+        if self._is_out_of_time():
+            raise TimeoutError
+        self._probes += 1
+        try:
+            return probe(self._board)
+        except chess.syzygy.MissingTableError:
+            raise
+        except Exception as error:  # decoding damaged bytes can fail in any way at all
+            name = chess.syzygy.calc_key(self._board)
+            raise KeelbackError(f"a Syzygy table needed for {name} is damaged: {error}") from None

@@ -1,0 +1,1 @@
+"""The searcher to learn from: textbook minimax and alpha-beta, on python-chess's moves."""

@@ -1,0 +1,1 @@
+"""Reading users' PGN, EPD and FEN."""

@@ -1,0 +1,33 @@
+"""Reporting the bad lines or games of a file, without flooding the terminal."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from ..common.errors import KeelbackError
+
+MAX_SHOWN = 50
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class Problems:
+    def __init__(self, path: Path, say: Callable[[str], None] = warn) -> None:
+        self.path = path
+        self.say = say
+        self.count = 0
+        self._first = ""
+
+    def skip(self, place: str, cause: object) -> None:
+        self.count += 1
+        self._first = self._first or f"{place}: {cause}"
+        if self.count <= MAX_SHOWN:
+            self.say(f"{self.path}: skipped {place}: {cause}")
+        elif self.count == MAX_SHOWN + 1:
+            self.say(f"{self.path}: more are skipped, but only the first {MAX_SHOWN} are listed")
+
+    def nothing_usable(self, wanted: str) -> KeelbackError:
+        cause = f"; {self._first}" if self._first else ""
+        return KeelbackError(f"{self.path} has no usable {wanted}{cause}")

@@ -1,0 +1,1 @@
+"""The one way to start, talk to and stop another engine, here or on a cluster."""

@@ -1,0 +1,66 @@
+"""From an engine's command, as typed, to a program that is ready to be measured."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ..common.errors import KeelbackError
+from . import reaper
+
+DEBIAN_GAMES = "/usr/games"  # where Debian installs engines; it is often not on the PATH
+
+
+def find_program(command: str) -> list[str]:
+    """The program and its arguments. No shell is involved."""
+    program, *arguments = _split(command)
+    if program == "keelback":
+        # This very installation, whatever the PATH holds. -P keeps the user's files out of it.
+        return [sys.executable, "-P", "-m", "keelback", *arguments]
+    program = os.path.expanduser(program)  # noqa: PTH111 (Path would drop a leading ./)
+    for folders in (None, DEBIAN_GAMES, os.curdir):
+        if found := shutil.which(program, path=folders):
+            return [str(Path(found).absolute()), *arguments]
+    if os.path.lexists(program):
+        raise KeelbackError(f"the engine {program} is not an executable file")
+    raise KeelbackError(f"cannot find the engine {program}")
+
+
+async def warm_up(program: list[str]) -> None:
+    """Have a Keelback engine compile itself, or it would begin on its slow fallback searcher."""
+    command = [*(program[:-1] if program[-1] == "uci" else program), "warmup"]
+    process = await asyncio.create_subprocess_exec(
+        *command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    reaper.watch(process.pid)
+    try:
+        output, _ = await process.communicate()
+    finally:
+        reaper.kill_and_forget(process.pid)
+    if process.returncode:
+        last_line = output.decode(errors="replace").strip().rpartition("\n")[2]
+        raise KeelbackError(f"`{shlex.join(command)}` failed: {last_line}")
+
+
+def _split(command: str) -> list[str]:
+    if os.path.lexists(command):
+        return [command]  # a path with spaces needs no second layer of quotes
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if sys.platform == "win32":
+        lexer.escape = ""  # backslashes separate folders there
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise KeelbackError(f"cannot read the engine command {command!r}: {error}") from error
+    if not words:
+        raise KeelbackError("the engine command is empty")
+    return words

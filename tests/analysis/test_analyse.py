@@ -1,0 +1,245 @@
+"""`keelback analyse`: verdicts, the annotated PGN, and files with bad games in them."""
+
+import io
+import re
+import sys
+
+import chess
+import chess.pgn
+import pytest
+from chess.engine import Cp, Mate
+
+from keelback.__main__ import main
+from keelback.analysis.review.analyst import Assessment, KeelbackAnalyst
+from keelback.analysis.review.judgement import Verdict, judge
+from keelback.analysis.review.review import Summary, review_game
+from keelback.formats.comments import comments_of
+
+from compare_blunders import compare
+
+SCHOLARS_MATE = """[White "Attacker"]
+[Black "Défenseur"]
+[Result "1-0"]
+[Annotator "The owner"]
+[Club "Ours"]
+
+{ Before the game. } 1. e4 { [%clk 0:05:00] Best by test. } e5 ( 1... c5 { Sharper. } 2. Nf3 )
+2. Bc4 $5 Nc6 3. Qh5 Nf6 4. Qxf7# 1-0
+
+"""
+FOOLS_MATE = '[White "Attacker"]\n\n1. f3 e5 2. g4 Qh4# 0-1\n\n'
+ILLEGAL = '[Event "Broken"]\n\n1. e4 e5 2. Ke3 { My note. } *\n\n'
+ANTICHESS = '[Variant "Antichess"]\n\n1. e3 b5 *\n\n'
+
+
+@pytest.fixture
+def analyse(monkeypatch, capsys, tmp_path):
+    """Runs the command in an empty folder, with `games` in games.pgn."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, games=None, status=0):
+        if games is not None:
+            (tmp_path / "games.pgn").write_bytes(
+                games.encode() if isinstance(games, str) else games
+            )
+            words = ("games.pgn", *words)
+        monkeypatch.setattr(sys, "argv", ["keelback", "analyse", "--depth", "4", *map(str, words)])
+        assert main() == status
+        return capsys.readouterr()
+
+    return run
+
+
+def games_in(path):
+    stream = io.StringIO(path.read_text(encoding="utf-8"))
+    return list(iter(lambda: chess.pgn.read_game(stream), None))
+
+
+class ScriptedAnalyst:
+    """Answers from a table: the moves so far give White's score and the best moves."""
+
+    def __init__(self, script):
+        self.answers = {}
+        for moves, (centipawns, best) in script.items():
+            board = chess.Board()
+            for move in moves.split():
+                board.push_san(move)
+            score = Cp(centipawns if board.turn else -centipawns)
+            self.answers[board.epd()] = [
+                Assessment(score, (board.parse_san(move),)) for move in best.split()
+            ]
+
+    def new_game(self):
+        pass
+
+    def best_lines(self, board, count):
+        assert all(board.move_stack)
+        return self.answers[board.epd()][:count]
+
+
+def scripted_review(moves, script):
+    return review_game(chess.pgn.read_game(io.StringIO(moves)), ScriptedAnalyst(script))
+
+
+@pytest.mark.parametrize(
+    ("best", "played", "verdict"),
+    [
+        (Cp(20), Cp(-20), None),
+        (Cp(30), Cp(-30), Verdict.INACCURACY),
+        (Cp(0), Cp(-120), Verdict.MISTAKE),
+        (Cp(100), Cp(-200), Verdict.BLUNDER),
+        (Cp(1200), Cp(900), None),  # the same three pawns
+        (Mate(2), Mate(9), None),
+        (Mate(2), Cp(0), Verdict.BLUNDER),
+        (Cp(0), Mate(-1), Verdict.BLUNDER),
+        (Cp(-1500), Mate(-1), None),
+    ],
+)
+def test_verdicts_follow_winning_chances(best, played, verdict):
+    assert judge(best, played) is verdict
+
+
+def test_each_side_is_judged_from_its_own_point_of_view():
+    script = {"": (20, "e4"), "e4": (20, "e5"), "e4 e5": (30, "Nf3"), "e4 f5": (230, "exf5")}
+    review = scripted_review("1. e4 f5", script)
+    assert [move.verdict for move in review.moves] == [None, Verdict.BLUNDER]
+    assert [move.score.white() for move in review.moves] == [Cp(30), Cp(230)]
+    assert [move.uci() for move in review.moves[1].better_line] == ["e7e5", "g1f3"]
+    white, black = (Summary().add(review, colour) for colour in (chess.WHITE, chess.BLACK))
+    assert (white.best_moves, white.centipawns_lost) == (1, 0)
+    assert (black.best_moves, black.centipawns_lost) == (0, 200)
+
+
+def test_trouble_that_every_move_shares_is_not_blamed_on_the_one_played():
+    review = scripted_review("1. e4", {"": (0, "d4"), "e4": (-300, "e5"), "d4": (-310, "d5")})
+    assert (review.moves[0].verdict, review.moves[0].better_line) == (None, ())
+
+
+def test_a_blunder_is_found_even_if_the_engine_would_have_played_it():
+    review = scripted_review("1. e4", {"": (0, "e4 d4"), "e4": (-300, "e5"), "d4": (0, "d5")})
+    assert review.moves[0].verdict is Verdict.BLUNDER
+    assert review.moves[0].better_line[0].uci() == "d2d4"
+
+
+def test_a_null_move_is_not_judged():
+    review = scripted_review("1. e4 --", {"": (20, "e4"), "e4": (20, "e5"), "e4 --": (400, "d4")})
+    assert [move.verdict for move in review.moves] == [None, None]
+    assert Summary().add(review, chess.BLACK).moves == 0
+
+
+def test_a_position_gets_its_board_and_best_lines(analyse):
+    out = analyse("4k2r/8/8/8/8/8/PPP5/1K6 b - - 0 30", "--lines", 2).out
+    assert " 8  r  .  .  k  .  .  .  ." in out  # from Black's side
+    assert re.fullmatch(r" +#-1  30\.\.\. ?Rh1#", out.splitlines()[-2])
+    assert "Checkmate: White has won" in analyse("R5k1/5ppp/8/8/8/8/8/4K3 b - - 1 1").out
+
+
+def test_the_blunder_is_marked_and_the_users_work_is_kept(analyse, tmp_path):
+    out = analyse("--pgn", "out.pgn", games=SCHOLARS_MATE).out
+    assert "3... Nf6??" in out
+    assert (tmp_path / "games.pgn").read_text(encoding="utf-8") == SCHOLARS_MATE
+
+    [game] = games_in(tmp_path / "out.pgn")
+    original = chess.pgn.read_game(io.StringIO(SCHOLARS_MATE))
+    assert not game.errors
+    assert original.headers.items() <= game.headers.items()
+    assert game.headers["ECO"].startswith("C2")
+    assert list(game.mainline_moves()) == list(original.mainline_moves())
+    e4, _, bc4, _, qh5, nf6, _ = nodes = list(game.mainline())
+    assert comments_of(game) == ["Before the game."]
+    assert "Best by test." in " ".join(comments_of(e4))
+    assert e4.clock() == 300
+    assert comments_of(e4.variations[1]) == ["Sharper."]
+    assert bc4.nags == {chess.pgn.NAG_SPECULATIVE_MOVE}
+    assert all(node.eval() for node in nodes[:-1])
+    assert (nf6.nags, nf6.eval().white()) == ({chess.pgn.NAG_BLUNDER}, Mate(1))
+    assert not qh5.variations[1].eval().is_mate()
+
+
+def test_reviewing_a_review_changes_nothing(analyse, tmp_path):
+    analyse("--pgn", "once.pgn", games=SCHOLARS_MATE)
+    analyse("once.pgn", "--pgn", "twice.pgn")
+    assert (tmp_path / "twice.pgn").read_bytes() == (tmp_path / "once.pgn").read_bytes()
+    assert "blunder: 1 of 1 marked too, 1 alike" in compare("once.pgn", "twice.pgn")
+    assert "blunder: 0 of 1 marked too" in compare("once.pgn", "games.pgn")
+
+
+def test_the_users_own_mark_stands(analyse, tmp_path):
+    analyse("--pgn", "out.pgn", games=FOOLS_MATE.replace("g4", "g4!"))
+    g4 = games_in(tmp_path / "out.pgn")[0].end().parent
+    assert g4.nags == {chess.pgn.NAG_GOOD_MOVE}
+    assert "Blunder" in " ".join(comments_of(g4))
+
+
+def test_bad_games_are_reported_by_number_and_the_rest_are_done(analyse, tmp_path):
+    games = SCHOLARS_MATE + ILLEGAL + ANTICHESS + FOOLS_MATE
+    out, err = analyse("--pgn", "out.pgn", games=games, status=1)
+    assert "game 2 (line 10) is skipped: illegal move 2. Ke3" in err
+    assert "game 3 (line 14) is skipped: it is a game of Antichess" in err
+    assert "Game 4: Attacker vs Black, 0-1" in out
+    assert "All 2 games" in out
+    assert ILLEGAL + ANTICHESS in (tmp_path / "out.pgn").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1", "utf-16"])
+def test_a_file_as_windows_saves_it(analyse, encoding):
+    saved = f"My games\n\n{SCHOLARS_MATE}".replace("\n", "\r\n").encode(encoding)
+    assert analyse(games=saved).out == analyse(games=SCHOLARS_MATE).out
+
+
+def test_a_name_cannot_control_the_terminal(analyse):
+    assert "\x1b" not in analyse(games=FOOLS_MATE.replace("Attacker", "\x1b[2J")).out
+
+
+def test_an_interruption_keeps_the_finished_games(analyse, tmp_path, monkeypatch):
+    def new_game(self):
+        if next(games_begun) == 2:
+            raise KeyboardInterrupt
+
+    games_begun = iter([1, 2])
+    monkeypatch.setattr(KeelbackAnalyst, "new_game", new_game)
+    analyse("--pgn", "out.pgn", games=FOOLS_MATE * 3, status=130)
+    assert len(games_in(tmp_path / "out.pgn")) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "games", "cause"),
+    [
+        (["--pgn", "games.pgn", "--overwrite"], FOOLS_MATE, "also an input"),
+        (["--pgn", "out", "--html", "out"], FOOLS_MATE, "two outputs"),
+        (["--html", "absent/out"], FOOLS_MATE, "no folder"),
+        (["--html", "out"], "", "has no games"),
+        (["--pgn", "out"], ANTICHESS, "no game that can be reviewed"),
+        (["--engine", "./absent-engine"], FOOLS_MATE, "absent-engine"),
+        (["--engine", f'"{sys.executable}" -c pass'], FOOLS_MATE, "failed"),
+        (["some/long/path/to/absent.pgn"], None, "cannot read some"),
+        (["8/8/8/8/8/8/8 w - - 0 1"], None, "expected FEN"),
+        ([chess.STARTING_FEN, "--html", "out"], None, "need a PGN file"),
+    ],
+)
+def test_a_bad_request_gets_its_cause_and_writes_nothing(analyse, tmp_path, words, games, cause):
+    assert cause in analyse(*words, games=games, status=1).err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ([] if games is None else [games])
+
+
+def test_another_engine_finds_the_same_blunder(analyse, installed):
+    assert "3... Nf6??" in analyse("--engine", installed("stockfish"), games=SCHOLARS_MATE).out
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "anastasian-lewis",
+        "chessbase-empty-line",
+        "cutechess-fischerrandom",
+        "uci-moves",
+        "utf8-bom",
+    ],
+)
+def test_games_as_real_programs_save_them(analyse, shared_data, tmp_path, name):
+    source = shared_data / "pgn" / f"{name}.pgn"
+    analyse(source, "--pgn", "out.pgn", "--html", "out.html")
+    reviewed, originals = games_in(tmp_path / "out.pgn"), games_in(source)
+    assert [list(game.mainline_moves()) for game in reviewed] == [
+        list(game.mainline_moves()) for game in originals
+    ]

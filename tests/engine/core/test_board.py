@@ -1,0 +1,156 @@
+"""The compiled board against python-chess and published counts."""
+
+import chess
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from keelback.engine.compiled.bridge import decode_move, earlier_keys, encode_move, position_of
+from keelback.engine.compiled.searcher import perft
+from keelback.engine.core.board.movegen import generate_all, is_legal
+from keelback.engine.core.board.moves import MAX_MOVES
+from keelback.engine.core.board.play import advance
+from keelback.engine.core.board.position import (
+    Position,
+    find_pins_and_threats,
+    is_dead,
+    is_tactical,
+)
+from keelback.engine.core.board.see import gains_at_least
+from keelback.engine.core.eval.pst import PHASE_OF_TYPE
+from keelback.engine.core.eval.tables import ENDGAME, MIDDLEGAME, PIECE_VALUES
+from keelback.engine.core.machine.jit import entry_point
+from keelback.engine.core.machine.records import U16, Array
+from keelback.engine.core.params import EXCHANGE_VALUES
+from keelback.engine.reference import piece_square
+
+from support.boards import KIWIPETE, games
+from support.commands import run_keelback
+
+
+@entry_point
+def generated(position: Position, moves: Array[U16]) -> int:
+    return generate_all(position, moves)
+
+
+@entry_point
+def accepted(position: Position, moves: Array[U16]) -> int:
+    find_pins_and_threats(position)
+    count = 0
+    for move in range(1 << 16):
+        if is_legal(position, move):
+            moves[count] = move
+            count += 1
+    return count
+
+
+@entry_point
+def facts(position: Position, move: int, threshold: int) -> int:
+    wins = gains_at_least(position, move, threshold)
+    return is_dead(position) + 2 * is_tactical(position, move) + 4 * wins
+
+
+def moves_from(lister, position):
+    moves = np.zeros(1 << 16, np.uint16)
+    return sorted(moves[: lister(position, moves)].tolist())
+
+
+def same_fields(first, second):
+    names = set(Position.fields) - {"reversible_plies", "pinned", "threats"}
+    return all(np.array_equal(first.data[name], second.data[name]) for name in names)
+
+
+@given(games(min_plies=20))
+@settings(max_examples=120)
+def test_every_position_of_a_game_agrees_with_python_chess(game):
+    board = game.root()
+    position = position_of(board)
+    for move in game.move_stack:
+        advance(position, encode_move(board, move), Position())
+        board.push(move)
+        ours = [decode_move(move, board.chess960) for move in moves_from(generated, position)]
+        assert sorted(map(str, ours)) == sorted(map(str, board.legal_moves)), board.fen()
+        assert same_fields(position, position_of(board)), board.fen()
+        assert bool(position.checkers) == board.is_check()
+
+
+@given(games())
+@settings(max_examples=300)
+def test_of_all_16_bit_numbers_only_the_legal_moves_are_accepted(board):
+    legal = sorted(encode_move(board, move) for move in board.legal_moves)
+    assert moves_from(accepted, position_of(board)) == legal
+
+
+@given(games(max_plies=400))
+def test_dead_positions_and_tactical_moves(board):
+    for move in board.legal_moves:
+        answer = facts(position_of(board), encode_move(board, move), 0)
+        assert bool(answer & 1) == board.is_insufficient_material()
+        assert bool(answer & 2) == (board.is_capture(move) or move.promotion == chess.QUEEN)
+
+
+def exchange_value(board, origin, target):
+    """Play the exchange out, the cheapest attacker first, with no regard for pins."""
+    board, victim = board.copy(stack=False), board.piece_type_at(target)
+    piece = board.remove_piece_at(origin)
+    board.set_piece_at(target, piece)
+    gain = EXCHANGE_VALUES[victim - 1] if victim else 0
+    if not (capturers := board.attackers(not piece.color, target)):
+        return gain
+    if piece.piece_type == chess.KING:
+        return -(10**6)
+    cheapest = min(capturers, key=board.piece_type_at)
+    return gain - max(exchange_value(board, cheapest, target), 0)
+
+
+@given(games(min_plies=10))
+def test_static_exchanges_match_playing_them_out(board):
+    for move in board.legal_moves:
+        if (number := encode_move(board, move)) >> 12 == 0:
+            value = exchange_value(board, move.from_square, move.to_square)
+            assert facts(position_of(board), number, value) & 4, (board.fen(), move)
+            assert not facts(position_of(board), number, value + 1) & 4, (board.fen(), move)
+
+
+@given(games())
+def test_piece_square_score_is_the_tapered_sum_of_the_grids(board):
+    early = late = phase = 0
+    for square, piece in board.piece_map().items():
+        kind, sign = piece.piece_type - 1, 1 if piece.color == board.turn else -1
+        cell = chess.square_mirror(square) if piece.color == chess.WHITE else square
+        early += sign * (PIECE_VALUES[kind][0] + MIDDLEGAME[kind][cell])
+        late += sign * (PIECE_VALUES[kind][1] + ENDGAME[kind][cell])
+        phase = min(phase + PHASE_OF_TYPE[kind], 24)
+    assert piece_square.evaluate(board) == int((early * phase + late * (24 - phase)) / 24)
+
+
+def test_an_en_passant_that_is_pinned_does_not_hide_a_repetition():
+    board = chess.Board("8/2p5/8/KP5r/8/8/8/7k b - - 0 1")
+    for move in ["c7c5", "a5a4", "h1g1", "a4a5", "g1h1"]:
+        board.push_uci(move)
+    assert board.is_repetition(2)
+    assert earlier_keys(board)[0] == position_of(board).key
+
+
+def test_the_move_list_holds_more_than_any_game_needs():
+    board = chess.Board("Q4Qnk/2Q3pp/4Q3/1Q4Q1/3Q3Q/Q4Q2/2Q4Q/K3Q1Q1 w - - 0 1")
+    assert 218 < perft(board, 1) == board.legal_moves.count() <= MAX_MOVES
+
+
+@pytest.mark.parametrize(
+    ("fen", "depth", "leaves"), [(chess.STARTING_FEN, 5, 4_865_609), (KIWIPETE, 4, 4_085_603)]
+)
+def test_well_known_perft_counts(fen, depth, leaves):
+    assert perft(chess.Board(fen), depth) == leaves
+
+
+@pytest.mark.parametrize("suite", ["standard.epd", "chess960.epd"])
+def test_every_published_count_up_to_ten_million(shared_data, suite):
+    path = shared_data / "perft" / suite
+    counts = [
+        int(part.split()[1])
+        for line in path.read_text().splitlines()
+        for part in line.split(";")[1:]
+    ]
+    wanted = sum(count <= 10_000_000 for count in counts)
+    assert f"{wanted} of {wanted} counts are right" in run_keelback("perft", path).stdout

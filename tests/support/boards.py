@@ -1,0 +1,108 @@
+"""Shared by the tests of the compiled core."""
+
+import random
+
+import chess
+import numpy as np
+from hypothesis import strategies as st
+
+from keelback.engine.compiled.network import Network
+from keelback.engine.compiled.searcher import CompiledSearcher
+from keelback.engine.core.eval.architecture import (
+    HIDDEN_ONE,
+    INPUTS,
+    MAX_HIDDEN_WEIGHT,
+    MAX_OUTPUT_WEIGHT,
+    OUTPUT_ONE,
+    SCORE_SCALE,
+)
+from keelback.engine.core.scores import INFINITE
+
+KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
+STARTS = [
+    chess.STARTING_FEN,
+    KIWIPETE,
+    "8/2p5/3p4/KP5r/1R3p1k/8/4P1P1/8 w - - 0 1",
+    "r3k2r/Pppp1ppp/1b3nbN/nP6/BBP1P3/q4N2/Pp1P2PP/R2Q1RK1 w kq - 0 1",
+    "4k3/4pppp/8/1P1P1P1P/p1p1p1p1/8/PPPP4/R3K2R w KQ - 0 1",
+]
+
+
+def random_game(seed, plies):
+    """A standard or Chess960 game that favours castling, en passant and promotion."""
+    rng = random.Random(seed)
+    if rng.random() < 0.5:
+        board = chess.Board(rng.choice(STARTS))
+    else:
+        board = chess.Board.from_chess960_pos(rng.randrange(960))
+        for square in chess.SquareSet(board.knights | board.bishops | board.queens):
+            if rng.random() < 0.5:
+                board.remove_piece_at(square)
+    while len(board.move_stack) < plies and (moves := list(board.legal_moves)):
+        odd = [m for m in moves if m.promotion or board.is_castling(m) or board.is_en_passant(m)]
+        board.push(rng.choice(odd if odd and rng.random() < 0.4 else moves))
+    return board
+
+
+def games(min_plies=0, max_plies=120):
+    return st.builds(random_game, st.integers(0, 2**32), st.integers(min_plies, max_plies))
+
+
+def random_network(width, buckets, king_buckets=1, seed=1):
+    rng = np.random.default_rng(seed)
+    hidden = rng.normal(5, 30, (king_buckets, INPUTS + 1, width))
+    return Network(
+        hidden.clip(-500, MAX_HIDDEN_WEIGHT).astype(np.int16),
+        rng.normal(0, 15, (buckets, 2, width)).clip(-127, MAX_OUTPUT_WEIGHT).astype(np.int16),
+        rng.integers(-9000, 9000, buckets).astype(np.int32),
+    )
+
+
+def plain_inputs(board, colour, king_buckets):
+    """A side's king bucket and the inputs that are on, as the format's manual has them."""
+    seen = board if colour == chess.WHITE else board.mirror()
+    if chess.square_file(seen.king(chess.WHITE)) >= 4:
+        seen = seen.transform(chess.flip_horizontal)
+    rank, file = divmod(seen.king(chess.WHITE), 8)
+    zone = file if rank == 0 else 4 + file // 2 if rank == 1 else 6 if rank < 4 else 7
+    inputs = [
+        (2 * (piece.piece_type - 1) + (piece.color == chess.BLACK)) * 64 + square
+        for square, piece in seen.piece_map().items()
+    ]
+    return zone * king_buckets // 8, [*inputs, INPUTS]
+
+
+def plain_network_output(hidden, output, output_bias, board):
+    """The network as its description reads, in floating point, on python-chess's board."""
+    bucket = (len(board.piece_map()) - 1) * len(output_bias) // 32
+    total = float(output_bias[bucket])
+    for half, colour in enumerate((board.turn, not board.turn)):
+        sums = hidden[plain_inputs(board, colour, len(hidden))].astype(float).sum(axis=0)
+        total += sums.clip(0, 1) ** 2 @ output[bucket, half]
+    return total
+
+
+def exact_score(network, board):
+    layers = (
+        network.hidden / HIDDEN_ONE,
+        network.output / OUTPUT_ONE,
+        network.output_bias / HIDDEN_ONE / OUTPUT_ONE,
+    )
+    return SCORE_SCALE * plain_network_output(*layers, board)
+
+
+def searcher_with(network):
+    """One that evaluates by the network alone, with no rules for endings."""
+    searcher = CompiledSearcher(techniques=0)
+    searcher.set_network(network)
+    return searcher
+
+
+def search_to(searcher, board, depth, *, deepen=True):
+    moves = list(board.legal_moves)
+    searcher.begin(board, None)
+    for step in range(1 if deepen else depth, depth + 1):
+        outcome = searcher.search(step, -INFINITE, INFINITE, moves)
+        moves.insert(0, moves.pop(moves.index(outcome.pv[0])))
+    searcher.end()
+    return outcome

@@ -1,0 +1,80 @@
+"""Fresh positions from a teacher's network, a window at a time. None is stored or used twice."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from ...engine.core.machine.records import aligned_zeros
+from ..games.dataset import Dataset, Window
+from ..games.samples import Sample
+from .labeller import Labeller, fill_samples
+from .teacher_network import TeacherWeights
+
+# A game's positions are much alike, so a window has to be large to mix many games. 48 bytes each.
+WINDOW_POSITIONS = 16_000_000
+MIN_WINDOWS = 10  # so that even a short run has a curve of losses
+PART_POSITIONS = 100_000  # what a thread makes at a time, from a seed of its own
+MAX_HELD_OUT, LEARNT_PER_HELD_OUT = 1_000_000, 20
+
+
+class FreshPositions:
+    """The same name gives the same samples, on any number of threads."""
+
+    def __init__(self, teacher: TeacherWeights, scale: int, threads: int) -> None:
+        self._teacher, self._scale, self._threads = teacher, scale, threads
+
+    def make(self, name: str, count: int) -> np.ndarray:
+        samples = aligned_zeros((count,), Sample.dtype)
+        starts = range(0, count, PART_POSITIONS)
+        names = (f"{name}/{start}" for start in starts)
+        parts = (samples[start : start + PART_POSITIONS] for start in starts)
+        with ThreadPoolExecutor(self._threads) as pool:
+            list(pool.map(self._fill, names, parts))
+        return samples
+
+    def _fill(self, name: str, samples: np.ndarray) -> None:
+        labeller = Labeller()
+        scorer = labeller.scorer
+        scorer.weights, labeller.game.scale = self._teacher, self._scale
+        labeller.game.random_state = random.Random(name).getrandbits(62) + 1
+        labeller.samples, labeller.room = samples, len(samples)
+        fill_samples(labeller)
+
+
+class Stream:
+    """Only fresh positions. The held-out ones are the same for every seed, so runs compare."""
+
+    def __init__(self, fresh: FreshPositions, positions: int) -> None:
+        self._fresh, self.positions = fresh, positions
+        held_out = min(math.ceil(positions / LEARNT_PER_HELD_OUT), MAX_HELD_OUT)
+        self.held_out = fresh.make("held out", held_out)
+
+    def plan(self, epochs: int, seed: int) -> Iterator[tuple[str, int]]:
+        total = epochs * self.positions
+        size = min(math.ceil(total / MIN_WINDOWS), WINDOW_POSITIONS)
+        return ((f"{seed}/{start}", min(size, total - start)) for start in range(0, total, size))
+
+    def read(self, window: tuple[str, int]) -> np.ndarray:
+        return self._fresh.make(*window)
+
+
+class Mixture:
+    """Stored games, each window of them joined by as many fresh positions."""
+
+    def __init__(self, fresh: FreshPositions, stored: Dataset) -> None:
+        self._fresh, self._stored = fresh, stored
+        self.positions, self.held_out = 2 * stored.positions, stored.held_out
+
+    def plan(self, epochs: int, seed: int) -> Iterator[tuple[str, Window]]:
+        names = (f"{seed}/mixed/{number}" for number in itertools.count())
+        return zip(names, self._stored.plan(epochs, seed), strict=False)
+
+    def read(self, window: tuple[str, Window]) -> np.ndarray:
+        stored = self._stored.read(window[1])
+        return np.concatenate(
+            [stored, self._fresh.make(window[0], len(stored))], dtype=stored.dtype
+        )

@@ -1,0 +1,1 @@
+"""Gradient descent: the models, their gradients, Adam and checkpoints."""

@@ -1,0 +1,79 @@
+"""Saving a trainer's state, so that a run that was killed goes on where it was."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import KeelbackError
+from ...common.outputs import atomic_writer
+from ...engine.core.eval.architecture import INPUTS
+from .layers import Layers
+from .network_model import STATE, NetworkModel
+from .trainer import Report, Trainer
+
+VERSION = 2
+# Version 1 kept each kind of state flat, in tiles of 32 neurons, and had none of these settings.
+TILE_OF_VERSION_1 = np.dtype(
+    [("hidden", "<f4", (INPUTS + 1, 32)), ("output", "<f4", (8, 2, 32)), ("bias", "<f4", (16,))]
+)
+SETTINGS_OF_VERSION_1 = {"king_buckets": 1, "start_from": None, "teacher": None, "scale": None}
+
+
+def save_checkpoint(
+    path: Path, trainer: Trainer, model: NetworkModel, settings: dict[str, Any]
+) -> None:
+    state = {
+        "version": VERSION,
+        "settings": settings,
+        "steps": trainer.steps,
+        "reports": [astuple(report) for report in trainer.reports],
+    }
+    arrays: dict[str, Any] = {
+        f"{name}.{layer}": values
+        for name in STATE
+        for layer, values in model.layers(name)._asdict().items()
+    }
+    with atomic_writer(path) as file:
+        np.savez(file, state=json.dumps(state), **arrays)
+
+
+def restore_checkpoint(
+    path: Path, trainer: Trainer, model: NetworkModel, settings: dict[str, Any]
+) -> None:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            state = json.loads(stored["state"].item())
+            if state["version"] > VERSION:
+                raise KeelbackError(
+                    f"{path} has format {state['version']}: it needs a newer Keelback"
+                )
+            begun = SETTINGS_OF_VERSION_1 | state["settings"]
+            for name, value in settings.items():
+                if begun[name] != value:
+                    raise KeelbackError(
+                        f"{path} is from a run with {name} {begun[name]}, not {value}: "
+                        "repeat its settings to go on with it, or add --overwrite to start again"
+                    )
+            for name in STATE:
+                if state["version"] == 1:
+                    layers = _migrated(stored[name], name, begun["buckets"])
+                else:
+                    layers = Layers(*(stored[f"{name}.{layer}"] for layer in Layers._fields))
+                model.set_layers(name, layers)
+            trainer.steps = state["steps"]
+            trainer.reports = [Report(*report) for report in state["reports"]]
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise KeelbackError(f"{path} is damaged: add --overwrite to start again") from error
+
+
+def _migrated(flat: np.ndarray, name: str, buckets: int) -> Layers:
+    tiles = flat.view(TILE_OF_VERSION_1)
+    hidden, output = (np.concatenate(tiles[layer], axis=-1) for layer in ("hidden", "output"))
+    # With one king bucket, the shared averages are the same as its own.
+    copies = 1 if name == "weights" else 2
+    return Layers(np.stack([hidden] * copies), output[:buckets], tiles["bias"][0, :buckets])

@@ -1,0 +1,73 @@
+"""A step of Adam for the hidden layer, whose king buckets learn both alone and together.
+
+Most of what a piece on a square means does not depend on the king. So half of each step follows the
+gradient of all the buckets together, and a bucket that is seldom used still keeps up. It is the
+same as giving them a shared base and adding that in at the end.
+"""
+
+import numpy as np
+
+from ...engine.core.eval.architecture import HIDDEN_ONE, MAX_HIDDEN_WEIGHT
+from ...engine.core.machine.conversions import load_as_floats, round_and_join
+from ...engine.core.machine.jit import entry_point, kernel
+from ...engine.core.machine.records import F32, Array, Record, array
+from ...engine.core.machine.vectors import (
+    LANES_16,
+    LANES_32,
+    Floats,
+    filled,
+    load_vector,
+    store_vector,
+)
+from .adam import Pace, stepped, uphill
+from .backprop import GRADIENT_ONE, TILE_WEIGHTS, Rows
+
+
+class FloatRows(Record):
+    values: Array[F32] = array(TILE_WEIGHTS)
+
+
+@kernel
+def slope_of(gradients: Array[Rows], bucket: int, threads: int, stride: int, index: int) -> Floats:
+    total = filled(np.float32, 0)
+    for thread in range(threads):
+        total += load_as_floats(gradients[thread * stride + bucket].values, index)
+    return total * filled(np.float32, 1 / GRADIENT_ONE)
+
+
+@entry_point
+def step_tile(
+    weights: Array[FloatRows],
+    means: Array[FloatRows],
+    squares: Array[FloatRows],
+    gradients: Array[Rows],
+    rounded: Array[Rows],
+    buckets: int,
+    threads: int,
+    pace: Pace,
+    stride: int,
+) -> None:
+    """Step one tile's weights, round them for the next batch, and zero their gradients.
+
+    Each thread's gradients lie `stride` after the last one's. The averages have one more bucket,
+    for the shared gradient.
+    """
+    limits, half = filled(np.float32, MAX_HIDDEN_WEIGHT / HIDDEN_ONE), filled(np.float32, 0.5)
+    for pair in range(0, TILE_WEIGHTS, LANES_16):
+        for index in (pair, pair + LANES_32):
+            shared = filled(np.float32, 0)
+            for bucket in range(buckets):
+                shared += slope_of(gradients, bucket, threads, stride, index)
+            shared = uphill(means[buckets].values, squares[buckets].values, index, shared)
+            for bucket in range(buckets):
+                slope = slope_of(gradients, bucket, threads, stride, index)
+                values = weights[bucket].values
+                own = uphill(means[bucket].values, squares[bucket].values, index, slope)
+                moved = stepped(load_vector(values, index), half * (own + shared), limits, pace)
+                store_vector(values, index, moved)
+        for bucket in range(buckets):
+            values, one = weights[bucket].values, filled(np.float32, HIDDEN_ONE)
+            low, high = load_vector(values, pair) * one, load_vector(values, pair + LANES_32) * one
+            store_vector(rounded[bucket].values, pair, round_and_join(low, high))
+            for thread in range(threads):
+                store_vector(gradients[thread * stride + bucket].values, pair, filled(np.int16, 0))
