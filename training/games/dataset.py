@@ -38,6 +38,8 @@ class Dataset:
     `positions` limits the training side. The held-out side stays the same whatever the limit.
     """
 
+    run_length = 1
+
     def __init__(
         self, shards: Sequence[Shard], positions: int | None, result_weight: float
     ) -> None:

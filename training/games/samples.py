@@ -12,6 +12,7 @@ from ...engine.core.machine.records import F32, I16, I64, U8, Array, Record, arr
 from .game import ASIDE, HEADER_WORDS, NO_LABEL, NO_RESULT, WHITE_WON
 
 DAMAGED = -1
+RUN = 16  # samples in a row, and so from one part of one game, that may be learnt from together
 
 
 class Sample(Record):

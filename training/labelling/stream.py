@@ -10,7 +10,7 @@ import numpy as np
 
 from ...engine.core.machine.records import aligned_zeros
 from ..games.dataset import Dataset, Window
-from ..games.samples import Sample
+from ..games.samples import RUN, Sample
 from .labeller import Labeller, fill_samples
 from .teacher_network import TeacherWeights
 
@@ -48,6 +48,8 @@ class FreshPositions:
 class Stream:
     """Only fresh positions. The held-out ones are the same for every seed, so runs compare."""
 
+    run_length = RUN
+
     def __init__(self, fresh: FreshPositions, positions: int) -> None:
         self._fresh, self.positions = fresh, positions
         held_out = min(math.ceil(positions / LEARNT_PER_HELD_OUT), MAX_HELD_OUT)
@@ -64,6 +66,8 @@ class Stream:
 
 class Mixture:
     """Stored games, each window of them joined by as many fresh positions."""
+
+    run_length = RUN
 
     def __init__(self, fresh: FreshPositions, stored: Dataset) -> None:
         self._fresh, self._stored = fresh, stored

@@ -36,7 +36,7 @@ from ...engine.core.machine.vectors import (
     store_vector,
     sum_of_floats,
 )
-from ..games.samples import Sample, sigmoid
+from ..games.samples import RUN, Sample, sigmoid
 
 TILE = 2 * LANES_16  # neurons
 TILE_WEIGHTS = (INPUTS + 1) * TILE
@@ -46,6 +46,9 @@ GROUPS = MAX_KING_BUCKETS * MAX_PIECES
 PREFETCH_DISTANCE = 16
 # The integer for a gradient of 1.0. One sample's is below that, and a step's sum saturates there.
 GRADIENT_ONE = 1 << 15
+# Most of a sample's error is shared by the others from its run, which are a move or two away. That
+# part is learnt by heart, and decides no move. So each error counts less this much of each other's.
+SHARED_ERROR = 0.9 / RUN
 
 
 class Rows(Record):
@@ -85,6 +88,8 @@ class Workspace(Record):
     unused: Array[I16] = array(LANES_16)
     group_starts: Array[I32] = array(GROUPS + 1)
     places: Array[Array[U16]] = array(CHUNK, 2)  # of each sample's views
+    errors: Array[F32] = array(CHUNK)  # as White sees them
+    gains: Array[F32] = array(CHUNK)  # the slope of each error with respect to the output
     views: Array[View] = array(2 * CHUNK)
     clipped: Array[Array[Array[U8]]] = array(MAX_TILES, 2 * CHUNK, TILE)  # the hidden layer
 
@@ -212,26 +217,52 @@ def backward(work: Workspace, view_count: int, tile: int) -> None:
             add_to_row(gradient, view.rows[piece], low, high)
 
 
+@large_kernel
+def measure_errors(
+    work: Workspace, samples: Array[Sample], order: Array[I32], start: int, size: int
+) -> float:
+    squared = 0.0
+    for index in range(size):
+        sample = samples[order[start + index]]
+        ours, theirs = work.views[work.places[index][0]], work.views[work.places[index][1]]
+        output = (ours.output + theirs.output) / HIDDEN_ONE**2
+        expected = sigmoid(output + work.head.bias[ours.output_bucket])
+        error, sign = expected - sample.target, 1 - 2 * sample.side
+        work.errors[index], work.gains[index] = sign * error, sign * expected * (1 - expected)
+        squared += error * error
+    return squared
+
+
+@large_kernel
+def set_slopes(work: Workspace, order: Array[I32], start: int, size: int) -> None:
+    """Samples count as a run if they are from one, and come together in `order`."""
+    end = 0
+    while end < size:
+        first, total = end, 0.0
+        while end < size and order[start + end] // RUN == order[start + first] // RUN:
+            total += work.errors[end]
+            end += 1
+        for index in range(first, end):
+            own = work.errors[index] - SHARED_ERROR * (total - work.errors[index])
+            ours, theirs = work.views[work.places[index][0]], work.views[work.places[index][1]]
+            ours.slope = theirs.slope = 2 * own * work.gains[index]
+            work.head_gradient.bias[ours.output_bucket] += ours.slope
+
+
 @entry_point
 def network_loss(
     work: Workspace, samples: Array[Sample], order: Array[I32], count: int, is_learning: bool
 ) -> float:
-    """The summed squared error of some samples. If learning, its gradient is added on."""
+    """The summed squared error of some samples. If learning, a gradient is added on."""
     loss = 0.0
     for start in range(0, count, CHUNK):
         size = min(CHUNK, count - start)
         sort_views(work, samples, order, start, size)
         for tile in range(work.tiles):
             forward(work, 2 * size, tile)
-        for index in range(size):
-            ours, theirs = work.views[work.places[index][0]], work.views[work.places[index][1]]
-            output = (ours.output + theirs.output) / HIDDEN_ONE**2
-            expected = sigmoid(output + work.head.bias[ours.output_bucket])
-            error = expected - samples[order[start + index]].target
-            loss += error * error
-            ours.slope = theirs.slope = 2 * error * expected * (1 - expected)
-            if is_learning:
-                work.head_gradient.bias[ours.output_bucket] += ours.slope
-        for tile in range(work.tiles if is_learning else 0):
-            backward(work, 2 * size, tile)
+        loss += measure_errors(work, samples, order, start, size)
+        if is_learning:
+            set_slopes(work, order, start, size)
+            for tile in range(work.tiles):
+                backward(work, 2 * size, tile)
     return loss

@@ -32,6 +32,7 @@ class Model(Protocol):
 class Data(Protocol):
     positions: int  # in an epoch
     held_out: np.ndarray
+    run_length: int  # how many samples in a row stay together when they are shuffled
 
     def plan(self, epochs: int, seed: int) -> Iterator[Any]:
         """What to `read`, in order."""
@@ -84,8 +85,7 @@ class Trainer:
     def _learn(
         self, pool: ThreadPoolExecutor, samples: np.ndarray, on_step: Callable[[int], None]
     ) -> tuple[int, float]:
-        order = np.arange(len(samples), dtype=np.int32)
-        np.random.default_rng([self._seed, len(self.reports)]).shuffle(order)
+        order = self._shuffled(len(samples))
         done, loss, model = self.positions_done, 0.0, self._model
         for step in np.array_split(order, max(len(order) // self._step_positions, 1)):
             loss += self._loss(pool, samples, step, learn=True)
@@ -95,6 +95,13 @@ class Trainer:
             done += len(step)
             on_step(done)
         return done, loss / len(samples)
+
+    def _shuffled(self, count: int) -> np.ndarray:
+        length = self._data.run_length
+        firsts = np.arange(0, count, length, dtype=np.int32)
+        np.random.default_rng([self._seed, len(self.reports)]).shuffle(firsts)
+        order = np.add.outer(firsts, np.arange(length, dtype=np.int32)).ravel()
+        return np.compress(order < count, order)
 
     def _loss(
         self, pool: ThreadPoolExecutor, samples: np.ndarray, order: np.ndarray, *, learn: bool
