@@ -51,3 +51,16 @@ def milliseconds(text: str) -> int:
         raise argparse.ArgumentTypeError(
             f"expected whole milliseconds above 0, not {text!r}"
         ) from None
+
+
+def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
+    text = "of the files to read, such as cp1250 (default: judged from their start)"
+    parser.add_argument("--encoding", type=_encoding, metavar="NAME", help=text)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "text".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"there is no text encoding called {name!r}") from None
+    return name

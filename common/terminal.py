@@ -24,6 +24,10 @@ def say(text: str = "") -> None:
     print(text, flush=True)
 
 
+def warn(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
 def can_print(text: str) -> bool:
     try:
         text.encode(sys.stdout.encoding or "utf-8")

@@ -1,96 +1,97 @@
-"""The one place that opens users' text files, however they were saved."""
+"""The one place that opens users' text files, however they were saved or compressed."""
 
 import codecs
 import io
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import KeelbackError
+from .terminal import warn
 
 MAX_LINE_LENGTH = 1_000_000  # characters; a long annotated game on one line needs a tenth of it
-
-_SNIFFED_BYTES = 4096
-_TEXT_CONTROL_BYTES = b"\t\n\v\f\r\x1a\x1b"
-_BINARY_BYTES = frozenset(range(0x20)) - frozenset(_TEXT_CONTROL_BYTES)
-_BYTE_ORDER_MARKS = {  # UTF-32 first, since its mark begins with that of UTF-16
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_ARCHIVE_SIGNATURES = {
-    b"\x1f\x8b": "gzip",
-    b"PK\x03\x04": "zip",
-    b"BZh9": "bzip2",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"\xfd7zXZ": "xz",
-    b"7z\xbc\xaf": "7z",
-}
-
-
-def _decode_as_western(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Windows-1252, of which Latin-1 text is a subset."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# Deciding byte by byte needs no second pass, and reads files that were joined from both kinds.
-codecs.register_error("keelback-western", _decode_as_western)
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+SAMPLE_BYTES = 8 << 20  # the encoding is judged by this much of the start
+BLOCK_BYTES = 1 << 16
+ADVICE = "--encoding names the right one"
 
 
 class TextFile:
     """Iterate over it once for the lines, without their endings. Errors are KeelbackErrors."""
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+    def __init__(self, path: str | Path, encoding: str | None = None) -> None:
+        self.path, self._encoding = Path(path), encoding
         if self.path.is_dir():
             raise KeelbackError(f"{path} is a folder, not a file")
         try:
             self.size = self.path.stat().st_size
         except OSError as error:
             raise KeelbackError(f"cannot read {path}: {error.strerror}") from error
-        self.bytes_read = 0
-        """How far reading has come, to set against `size` in a progress line."""
+        self.share_read = 1.0
+        """An estimate of how far reading has come, for a progress line. A pipe cannot tell."""
 
     def __iter__(self) -> Iterator[str]:
+        lines_read = characters_read = characters_decoded = 0
+        rest = ""
         try:
-            with self.path.open("rb") as raw:
-                encoding = self._encoding(raw.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES])
-                errors = "keelback-western" if encoding == "utf-8" else "replace"
-                with io.TextIOWrapper(raw, encoding, errors) as text:
-                    yield from self._lines(text, bytes_per_character=len(" ".encode(encoding)))
-        except OSError as error:
-            raise KeelbackError(f"cannot read {self.path}: {error.strerror}") from error
+            for text, share_decoded in self._decoded():
+                characters_decoded += len(text)
+                *lines, rest = (rest + text).split("\n") if text else [*filter(None, [rest]), ""]
+                for line in lines:
+                    lines_read, characters_read = lines_read + 1, characters_read + len(line) + 1
+                    self._check_length(line, lines_read)
+                    self.share_read = min(share_decoded * characters_read / characters_decoded, 1)
+                    # Joined files have a byte order mark in the middle. DOS files end in Ctrl-Z.
+                    yield line.strip("\ufeff\x1a").replace("\N{NO-BREAK SPACE}", " ")
+                self._check_length(rest, lines_read + 1)
+        except UnicodeError as error:
+            place = f"{self.path}: the text after line {lines_read}"
+            raise KeelbackError(
+                f"{place} is not in the encoding {self._encoding}: {ADVICE}"
+            ) from error
 
-    def _lines(self, text: io.TextIOWrapper, bytes_per_character: int) -> Iterator[str]:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), 1):
-            # An estimate, because pipes cannot tell their position.
-            self.bytes_read += len(line) * bytes_per_character
-            line = line.removesuffix("\n")
-            if len(line) > MAX_LINE_LENGTH:
-                raise KeelbackError(
-                    f"{self.path}: line {number} is longer than {MAX_LINE_LENGTH:,} characters"
-                )
-            # Joined files have a byte order mark in the middle, and DOS files end in Ctrl-Z.
-            yield line.strip("\ufeff\x1a").replace("\N{NO-BREAK SPACE}", " ")
+    def _decoded(self) -> Iterator[tuple[str, float]]:
+        """Blocks of text, each with the share of the file behind it. Only the last is empty."""
+        from xopen import xopen  # here, because an engine has no use for it
 
-    def _encoding(self, start: bytes) -> str:
-        for mark, encoding in _BYTE_ORDER_MARKS.items():
-            if start.startswith(mark):
-                return encoding
-        for signature, archive in _ARCHIVE_SIGNATURES.items():
-            if start.startswith(signature):
-                raise KeelbackError(f"{self.path} is a {archive} archive: unpack it first")
-        if _BINARY_BYTES.isdisjoint(start):
-            return "utf-8"
-        # Western text in UTF-16 with no mark: nearly every other byte is zero.
-        for encoding, high, low in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-            mostly_zero = start[high::2].count(0) > 0.9 * len(start[high::2])
-            if mostly_zero and _BINARY_BYTES.isdisjoint(start[low::2]):
-                return encoding
-        raise KeelbackError(f"{self.path} is a binary file, not text")
+        try:
+            with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as file:
+                sample = file.read(SAMPLE_BYTES)
+                self._encoding = self._encoding or self._guess_encoding(sample)
+                characters = codecs.getincrementaldecoder(self._encoding)()
+                decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+                for block in chain([sample], iter(lambda: file.read(BLOCK_BYTES), b""), [b""]):
+                    if text := decoder.decode(block, final=not block):
+                        yield text, self._share_taken(raw)
+                yield "", self._share_taken(raw)
+        except (KeelbackError, UnicodeError, MemoryError):
+            raise
+        except Exception as error:  # each kind of compression has errors of its own
+            cause = getattr(error, "strerror", None) or error
+            raise KeelbackError(f"cannot read {self.path}: {cause}") from error
 
+    def _share_taken(self, raw: BinaryIO) -> float:
+        return raw.tell() / self.size if self.size and raw.seekable() else 1.0
 
-def read_lines(path: str | Path) -> Iterator[str]:
-    """Stream the lines of a text file, without their endings."""
-    return iter(TextFile(path))
+    def _guess_encoding(self, sample: bytes) -> str:
+        from charset_normalizer import from_bytes
+
+        if len(sample) == SAMPLE_BYTES:  # it must not end in the middle of a character
+            cuts = range(SAMPLE_BYTES - 4, 0, -4)
+            sample = sample[: next((cut for cut in cuts if sample[cut] < 0x80), SAMPLE_BYTES)]
+        guess = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+        if guess is None:
+            raise KeelbackError(
+                f"{self.path} is not text in a usual encoding. Unpack it if it is a zip or 7z"
+                f" archive; otherwise {ADVICE}"
+            )
+        if guess.encoding.startswith("cp"):  # any bytes are valid there, so it is only a guess
+            warn(f"{self.path} is read as {guess.encoding}; if names look wrong, {ADVICE}")
+        return guess.encoding
+
+    def _check_length(self, line: str, number: int) -> None:
+        if len(line) > MAX_LINE_LENGTH:
+            raise KeelbackError(
+                f"{self.path}: line {number} is longer than {MAX_LINE_LENGTH:,} characters"
+            )

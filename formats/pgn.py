@@ -15,7 +15,7 @@ import chess
 import chess.pgn
 
 from ..common.errors import KeelbackError
-from ..common.textfile import read_lines
+from ..common.textfile import TextFile
 from ..engine.validity import make_searchable
 
 MAX_GAME_LENGTH = 10_000_000  # characters
@@ -68,7 +68,7 @@ class NumberedGame:
 
 def read_games(path: str | Path) -> Iterator[NumberedGame]:
     """Every game of a file, good or bad. A file with no games yields nothing."""
-    for text in split_games(read_lines(path)):
+    for text in split_games(TextFile(path)):
         try:
             yield NumberedGame(text.number, text.line, parse_game(text))
         except KeelbackError as error:

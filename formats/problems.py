@@ -1,16 +1,12 @@
 """Reporting the bad lines or games of a file, without flooding the terminal."""
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from ..common.errors import KeelbackError
+from ..common.terminal import warn
 
 MAX_SHOWN = 50
-
-
-def warn(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 class Problems:

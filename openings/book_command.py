@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
+from ..common.arguments import add_encoding_argument
 from ..common.errors import KeelbackError
 from ..common.outputs import check_outputs, write_atomically
-from ..common.progress import Progress
+from ..common.progress import advance, note, progress_bar
 from ..common.textfile import TextFile
 from ..formats.pgn import parse_game, split_games
 from ..formats.problems import Problems
@@ -16,7 +17,9 @@ DEFAULT_PLIES = 30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    add = actions.add_parser("build", help="make a book from games").add_argument
+    build = actions.add_parser("build", help="make a book from games")
+    add_encoding_argument(build)
+    add = build.add_argument
     add("games", type=Path, nargs="+", metavar="GAMES.pgn", help="the games to learn from")
     add("book", type=Path, metavar="OUT.bin", help="the book to write")
     add(
@@ -42,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.book.suffix.lower() == ".pgn":
         raise KeelbackError(f"the last name is the book to write, and cannot be {arguments.book}")
     check_outputs([arguments.book], inputs=arguments.games, overwrite=arguments.overwrite)
-    files = [TextFile(path) for path in arguments.games]
+    files = [TextFile(path, arguments.encoding) for path in arguments.games]
 
     builder = BookBuilder()
     games, problems = _add_games(builder, files, arguments.plies)
@@ -64,8 +67,8 @@ def _add_games(
     builder: BookBuilder, files: list[TextFile], plies: int
 ) -> tuple[int, list[Problems]]:
     games = 0
-    with Progress(sum(file.size for file in files) // 1000 or None, "kB") as progress:
-        problems = [Problems(file.path, progress.note) for file in files]
+    with progress_bar(sum(file.size for file in files) // 1000 or None, "kB") as progress:
+        problems = [Problems(file.path, note) for file in files]
         bytes_before = 0
         for file, file_problems in zip(files, problems, strict=True):
             number = 0
@@ -76,7 +79,8 @@ def _add_games(
                     games += 1
                 except KeelbackError as error:
                     file_problems.skip(text.place, error)
-                progress.update((bytes_before + file.bytes_read) // 1000, f"{games:,} games")
+                kilobytes = int(bytes_before + file.size * file.share_read) // 1000
+                advance(progress, kilobytes - progress.n, f"{games:,} games")
             if not number:
                 raise file_problems.nothing_usable("games: it does not look like PGN")
             bytes_before += file.size

@@ -3,14 +3,14 @@
 import csv
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import chess
 
 from ..common.errors import KeelbackError
-from ..common.textfile import read_lines
+from ..common.textfile import TextFile
 from ..formats.pgn import GameText, parse_game
 
 BUILT_IN_TABLE = Path(__file__).with_name("names.tsv")
@@ -60,23 +60,26 @@ class OpeningNames:
         return opening
 
 
-def load_names(path: str | Path | None = None) -> OpeningNames:
+def load_names(path: str | Path | None = None, encoding: str | None = None) -> OpeningNames:
     """Read a table with the columns eco, name and pgn, or a folder of them; by default, ours."""
-    return _built_in_names() if path is None else _read_names(Path(path))
+    if path is None:
+        return _built_in_names()
+    return _read_names(Path(path), lambda table: TextFile(table, encoding))
 
 
 @functools.cache
 def _built_in_names() -> OpeningNames:
-    return _read_names(BUILT_IN_TABLE)
+    # The engine's own book is made of these, and must not wait for what reads users' files.
+    return _read_names(BUILT_IN_TABLE, lambda table: table.read_text("utf-8").splitlines())
 
 
-def _read_names(path: Path) -> OpeningNames:
+def _read_names(path: Path, lines_of: Callable[[Path], Iterable[str]]) -> OpeningNames:
     tables = [path]
     if path.is_dir():
         tables = sorted(file for file in path.iterdir() if file.suffix.lower() in TABLE_SUFFIXES)
     openings, problems = [], []
     for table in tables:
-        for number, row in _rows(table):
+        for number, row in _rows(table, lines_of(table)):
             try:
                 openings.append(_opening(row))
             except KeelbackError as error:
@@ -86,9 +89,9 @@ def _read_names(path: Path) -> OpeningNames:
     return OpeningNames(openings, problems)
 
 
-def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(table: Path, text: Iterable[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows under the header, which also shows what separates the columns."""
-    lines = enumerate(read_lines(table), 1)
+    lines = enumerate(text, 1)
     for _, header in lines:
         columns = [cell.strip(' "').lower() for cell in re.split(r"[\t,;|]", header)]
         if set(COLUMNS) <= set(columns):

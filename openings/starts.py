@@ -11,10 +11,11 @@ from typing import TypeVar
 import chess
 
 from ..common.errors import KeelbackError
-from ..common.textfile import read_lines
+from ..common.terminal import warn
+from ..common.textfile import TextFile
 from ..formats.pgn import GameText, parse_game, split_games
 from ..formats.positions import check_syntax, is_position, parse_position, position_lines
-from ..formats.problems import Problems, warn
+from ..formats.problems import Problems
 from .book import Book
 
 BUILT_IN_LINES = Path(__file__).with_name("level_lines.txt")
@@ -70,10 +71,12 @@ class Starts:
         seed: int = 1,
         plies: int | None = None,
         chess960: bool = False,
+        encoding: str | None = None,
     ) -> None:
         self.say: Callable[[str], None] = warn
         self._path = path or BUILT_IN_LINES
         self._problems = Problems(self._path, lambda message: self.say(message))
+        self._encoding = encoding if path else "utf-8"
         self._plies = plies
         self._chess960 = chess960
         self._rng = random.Random(seed)
@@ -145,7 +148,7 @@ class Starts:
             yield from self._usable(entry.place, self._parse, entry)
 
     def _read_entries(self) -> list[GameText | _PositionText]:
-        rest = read_lines(self._path)
+        rest = iter(TextFile(self._path, self._encoding))
         head = list(islice(rest, SNIFFED_LINES))
         lines = chain(head, rest)
         entries: list[GameText | _PositionText] = []

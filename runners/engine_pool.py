@@ -1,13 +1,10 @@
 """The engines of one worker process, kept running from one task to the next.
 
-They all live on one event loop, on a thread of its own. A whole game runs there, so no move
-crosses between threads, and an engine's output is read even while it is idle or pondering.
+A whole game runs on the engines' event loop, so no move crosses between threads.
 """
 
 import asyncio
 import functools
-import sys
-import threading
 import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
@@ -15,6 +12,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
 from .engine_spec import EngineSpec
+from .event_loop import wait_for
 from .executor import Executor, open_executor
 from .launch import find_program, warm_up
 from .running_engine import RunningEngine
@@ -35,44 +33,45 @@ class EnginePool:
     async def borrow(self, spec: EngineSpec) -> AsyncIterator[RunningEngine]:
         """A sound engine. If it is no longer sound afterwards, the next borrower gets a new one."""
         idle = self._idle[spec.command, spec.options]
-        player = await self._take(idle) or await self._start(spec)
+        engine = await self._take(idle) or await self.start(spec)
         try:
-            yield player
+            yield engine
         finally:
-            if player.is_sound:
-                idle[player] = asyncio.create_task(self._retire_later(idle, player))
+            if engine.is_sound:
+                idle[engine] = asyncio.create_task(self._retire_later(idle, engine))
             else:
-                await player.close()
+                await engine.close()
 
     async def close(self) -> None:
         for task in self.tasks:
             task.cancel()
         await asyncio.gather(*self.tasks, return_exceptions=True)
         for idle in list(self._idle.values()):
-            while player := await self._take(idle):
-                await player.close()
+            while engine := await self._take(idle):
+                await engine.close()
 
     async def _take(self, idle: dict[RunningEngine, asyncio.Task[None]]) -> RunningEngine | None:
         while idle:
-            player, retirement = idle.popitem()
+            engine, retirement = idle.popitem()
             retirement.cancel()
-            if player.is_sound:
-                return player
-            await player.close()
+            if engine.is_sound:
+                return engine
+            await engine.close()
         return None
 
     async def _retire_later(
-        self, idle: dict[RunningEngine, asyncio.Task[None]], player: RunningEngine
+        self, idle: dict[RunningEngine, asyncio.Task[None]], engine: RunningEngine
     ) -> None:
         await asyncio.sleep(IDLE_SECONDS)
-        del idle[player]
-        await player.close()
+        del idle[engine]
+        await engine.close()
 
-    async def _start(self, spec: EngineSpec) -> RunningEngine:
-        player = await RunningEngine.start(spec)
-        if spec.command in self._warm_commands or not player.name.startswith("Keelback"):
-            return player
-        await player.close()
+    async def start(self, spec: EngineSpec) -> RunningEngine:
+        """An engine for the caller to keep, and to close."""
+        engine = await RunningEngine.start(spec)
+        if spec.command in self._warm_commands or not engine.name.startswith("Keelback"):
+            return engine
+        await engine.close()
         await warm_up(find_program(spec.command))
         self._warm_commands.add(spec.command)
         return await RunningEngine.start(spec)
@@ -103,7 +102,6 @@ def engine_workers(concurrency: int, scheduler: str | None) -> Iterator[EngineWo
 # The rest runs in the workers.
 
 _pools: dict[str, EnginePool] = defaultdict(EnginePool)
-_loop_lock = threading.Lock()
 
 
 def run_job(run_id: str, job: Job[Task, Result], task: Task) -> Result:
@@ -114,25 +112,9 @@ def run_job(run_id: str, job: Job[Task, Result], task: Task) -> Result:
         running.add_done_callback(pool.tasks.discard)
         return await running
 
-    return asyncio.run_coroutine_threadsafe(run(), _loop()).result()
+    return wait_for(run())
 
 
 def close_pool(run_id: str) -> None:
     if pool := _pools.pop(run_id, None):
-        asyncio.run_coroutine_threadsafe(pool.close(), _loop()).result()
-
-
-def _loop() -> asyncio.AbstractEventLoop:
-    with _loop_lock:
-        return _start_loop()
-
-
-@functools.cache
-def _start_loop() -> asyncio.AbstractEventLoop:
-    # Dask changes the default on Windows to a loop that cannot run subprocesses.
-    if sys.platform == "win32":
-        loop = asyncio.ProactorEventLoop()
-    else:
-        loop = asyncio.SelectorEventLoop()
-    threading.Thread(target=loop.run_forever, name="engines", daemon=True).start()
-    return loop
+        wait_for(pool.close())

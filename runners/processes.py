@@ -1,6 +1,7 @@
 """The executor for this machine: worker processes that never outlive their parent.
 
 The standard library's pools can neither abandon a running task nor survive the loss of a worker.
+Those of pebble and loky break when an idle worker dies, and their workers outlive a killed parent.
 """
 
 import multiprocessing

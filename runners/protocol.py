@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import chess.engine
 
@@ -13,6 +14,7 @@ from . import reaper
 # Engines print all sorts of things. What matters is reported as a forfeit, with its cause.
 logging.getLogger("chess.engine").addHandler(logging.NullHandler())
 
+STANDARD_OUTPUT = 1
 _SCORE = re.compile(r"\bscore\s+(cp|mate)\s+([-+]?\d{1,18})")
 _DEPTH = re.compile(r"\bdepth\s+(\d{1,9})")
 _NOT_THE_VERDICT = re.compile(r"^info +string|multipv +(?!1\b)\d|(?:lower|upper)bound")
@@ -25,6 +27,13 @@ class Thought:
     seconds: float
     score: chess.engine.Score | None = None  # for the side to move
     depth: int | None = None
+
+
+@dataclass
+class _RawAnswer:
+    last_word: bytes
+    output: bytearray
+    whole: asyncio.Future[None]
 
 
 class TimedProtocol(chess.engine.UciProtocol):
@@ -41,6 +50,35 @@ class TimedProtocol(chess.engine.UciProtocol):
         self.last_complaint = ""
         self._started: float | None = None
         self._scored_line = ""
+        self.last_heard = time.monotonic()
+        self._answer: _RawAnswer | None = None
+
+    async def ask(self, question: str, last_word: bytes) -> bytes:
+        """The output as it comes, up to the end of a line that has `last_word` in it.
+
+        python-chess has no `go perft`, and reads an answer slower than a shallow search finds it.
+        """
+        self._answer = answer = _RawAnswer(last_word, bytearray(), self.loop.create_future())
+        try:
+            if not self.returncode.done():
+                super().send_line(question)
+            endings: list[asyncio.Future[Any]] = [answer.whole, self.returncode]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self._answer = None
+        if not answer.whole.done():
+            raise chess.engine.EngineTerminatedError
+        return bytes(answer.output)
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        self.last_heard, answer = time.monotonic(), self._answer
+        if answer is None or fd != STANDARD_OUTPUT or isinstance(data, str):
+            super().pipe_data_received(fd, data)
+            return
+        answer.output += data
+        if data.endswith(b"\n") and answer.last_word in answer.output:
+            self._answer = None
+            answer.whole.set_result(None)
 
     def begin_turn(self) -> None:
         self.bestmove_line = ""

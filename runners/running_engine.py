@@ -1,7 +1,8 @@
 """One running UCI engine. Whatever it does wrong becomes a ForfeitError with a cause."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from enum import StrEnum
 from typing import Self
@@ -18,6 +19,7 @@ from .protocol import Thought, TimedProtocol
 UCIOK_SECONDS = 30.0
 READYOK_SECONDS = 60.0  # engines load their networks and clear their tables before `readyok`
 QUIT_SECONDS = 1.0
+PINGS_PER_PATIENCE = 4  # a quiet engine is asked this often whether it is still there
 MAX_QUOTED = 200  # characters of an engine's output that go into a message
 
 
@@ -46,13 +48,13 @@ class RunningEngine:
             _, protocol = await TimedProtocol.popen(find_program(spec.command), setpgrp=True)
         except OSError as error:
             raise KeelbackError(f"cannot start {spec.command}: {error.strerror}") from error
-        player = cls(protocol)
+        engine = cls(protocol)
         try:
-            await player._set_up(spec)
+            await engine._set_up(spec)
         except BaseException:
-            await player.close()
+            await engine.close()
             raise
-        return player
+        return engine
 
     @property
     def name(self) -> str:
@@ -88,6 +90,41 @@ class RunningEngine:
             if not result.move:  # python-chess refuses other illegal moves in the same way
                 raise chess.engine.EngineError("no move")
         return result.move, self._protocol.thought
+
+    async def analyse(
+        self, board: chess.Board, limit: chess.engine.Limit, lines: int, patience: float
+    ) -> list[chess.engine.InfoDict]:
+        """A deep search may take any time. So `patience` is for silence, or for passing a time."""
+        protocol, option = self._protocol, self._protocol.options.get("MultiPV")
+        lines = min(lines, option.max or lines) if option else 1
+        protocol.begin_turn()
+        search = asyncio.ensure_future(protocol.analyse(board, limit, multipv=lines))
+        started = time.monotonic()
+        try:
+            async with self._answering("go", limit.time and limit.time + patience):
+                while not (await asyncio.wait([search], timeout=patience / PINGS_PER_PATIENCE))[0]:
+                    if time.monotonic() > max(started, protocol.last_heard) + patience:
+                        raise ForfeitError(Cause.HANG, f"did not answer go in {patience:.1f} s")
+                    protocol.send_line("isready")
+                return search.result()
+        finally:
+            search.cancel()
+
+    async def ask(self, question: str, last_word: bytes, patience: float) -> bytes:
+        """Bypass python-chess: the raw output, up to the line that has `last_word` in it."""
+        async with self._answering(question.rpartition("\n")[2], patience):
+            return await self._protocol.ask(question, last_word)
+
+    async def set_if_offered(self, options: Mapping[str, int]) -> None:
+        offered = {name: value for name, value in options.items() if self.has_option(name)}
+        try:
+            await self._protocol.configure(offered)
+        except chess.engine.EngineError as error:
+            raise KeelbackError(f"{self.name or 'the engine'}: {error}") from None
+
+    async def tell(self, command: str) -> None:
+        """Send a command that has no answer, and wait until it has been carried out."""
+        await self.ask(f"{command}\nisready", b"readyok", READYOK_SECONDS)
 
     async def close(self) -> None:
         protocol = self._protocol
@@ -125,7 +162,7 @@ class RunningEngine:
         return parse_switch(name, value) if option and option.type == "check" else value
 
     @asynccontextmanager
-    async def _answering(self, command: str, seconds: float) -> AsyncIterator[None]:
+    async def _answering(self, command: str, seconds: float | None) -> AsyncIterator[None]:
         """Run an exchange with the engine, and name the way in which it fails."""
         protocol = self._protocol
         failed_before, self._failed = self._failed, True

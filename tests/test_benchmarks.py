@@ -66,7 +66,7 @@ def test_search(benchmark, kind):
 @pytest.mark.parametrize("kind", ["teacher's network", "pipe"])
 def test_labelling(benchmark, kind, installed, teacher_file):
     if kind == "pipe":
-        command, options = (installed("stockfish"),), (("Hash", "1"),)
+        command, options = installed("stockfish"), (("Hash", "1"),)
         settings = TeacherSettings(command, options, "depth 1", TEACHER_LINES, keeps_close=True)
         job = Job(settings, TEACHER_SCALE, seed=1, batch_positions=LABELS)
 

@@ -11,12 +11,11 @@ import filelock
 
 from ..common.arguments import positive_int, whole_number
 from ..common.errors import KeelbackError
-from ..common.progress import Progress
+from ..common.progress import progress_bar
 from ..engine.compiled.network import SHIPPED_NETWORK, load_network
 from ..engine.core.eval.architecture import SCORE_SCALE
 from ..runners.engine_spec import split_setting
 from ..runners.executor import add_executor_arguments, open_executor
-from ..runners.launch import find_program
 from .games.datagen import Job, Source, batch_size_for, close_players, fill_shard
 from .games.lessons import MAX_LABEL, MAX_LINES
 from .games.selfplay import SelfPlaySettings
@@ -77,11 +76,11 @@ def run(arguments: argparse.Namespace) -> int:
             open_executor(
                 arguments.concurrency, arguments.scheduler, cleanup=close_players
             ) as pool,
-            Progress(arguments.positions, "positions", done=shard.positions) as progress,
+            progress_bar(arguments.positions, "positions", done=shard.positions) as progress,
         ):
             for batch in fill_shard(shard, job, arguments.positions, pool):
-                progress.advance(batch.positions)
-    print(f"{path} has {progress.done:,} positions")
+                progress.update(batch.positions)
+    print(f"{path} has {progress.n:,} positions")
     return 0
 
 
@@ -106,9 +105,8 @@ def _teacher(arguments: argparse.Namespace) -> tuple[Source, dict[str, Any]]:
     limits = {"depth": arguments.depth, "nodes": arguments.nodes}
     limit = " ".join(f"{name} {value}" for name, value in limits.items() if value)
     options = tuple(map(split_setting, arguments.option or ()))
-    command = tuple(find_program(arguments.teacher))
     limit = limit or f"depth {TEACHER_DEPTH}"
-    settings = TeacherSettings(command, options, limit, lines, not arguments.play_to_win)
+    settings = TeacherSettings(arguments.teacher, options, limit, lines, not arguments.play_to_win)
     with closing(Teacher(settings)) as teacher:
         description = {"source": teacher.name, "options": dict(options), "limit": limit}
     if settings.keeps_close:

@@ -14,7 +14,7 @@ import chess
 import numpy as np
 
 from ..common.errors import KeelbackError
-from ..common.textfile import read_lines
+from ..common.textfile import TextFile
 from ..engine.driver import wdl
 from ..formats.comments import comments_of
 from ..formats.pgn import parse_game, split_games
@@ -33,7 +33,7 @@ FIRST_STEP, LAST_STEP = 32.0, 0.25
 
 def observations(path: Path) -> Iterator[tuple[float, float, int]]:
     """For each scored move: the raw score, how full the board is, and the mover's result."""
-    for text in split_games(read_lines(path)):
+    for text in split_games(TextFile(path)):
         game = parse_game(text)
         board, result = game.board(), RESULTS.get(game.headers["Result"])
         for node in game.mainline():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..common.arguments import non_negative_float, positive_float, positive_int, whole_number
 from ..common.errors import KeelbackError
-from ..common.progress import Progress
+from ..common.progress import advance, progress_bar
 from .games.dataset import Dataset
 from .games.shards import read_shard, shard_paths
 from .learning.trainer import Report, Trainer
@@ -53,11 +53,11 @@ def open_dataset(arguments: argparse.Namespace) -> Dataset:
 
 
 def run_with_progress(trainer: Trainer) -> Iterator[Report]:
-    with Progress(trainer.total_positions, "positions", done=trainer.positions_done) as progress:
+    with progress_bar(trainer.total_positions, "positions", trainer.positions_done) as progress:
         losses = ""
 
         def show(done: int) -> None:
-            progress.update(done, losses)
+            advance(progress, done - progress.n, losses)
 
         for report in trainer.run(show):
             losses = str(report)

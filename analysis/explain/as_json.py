@@ -1,4 +1,4 @@
-"""Gives an explanation as JSON, for other programs. docs/analysis.md describes the fields."""
+"""Gives an explanation as JSON, for other programs. docs/explain.md describes the fields."""
 
 import json
 from math import isinf

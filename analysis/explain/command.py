@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...common.arguments import whole_number
+from ...common.arguments import add_encoding_argument, whole_number
 from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs, write_atomically
 from ...common.table import format_table
 from ...common.terminal import say
-from ...common.textfile import read_lines
+from ...common.textfile import TextFile
 from ..arguments import board_from_fen
 from .as_json import tree_json
 from .as_svg import tree_svg
@@ -52,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"levels to draw below the root (default: as many as {NODES_DRAWN} nodes allow)",
     )
+    add_encoding_argument(parser)
     output = parser.add_mutually_exclusive_group()
     for flag, what in (("--svg", "a picture"), ("--json", "JSON")):
         output.add_argument(
@@ -116,7 +117,7 @@ def _textbook(arguments: argparse.Namespace) -> tuple[Search, dict[str, Search]]
         raise KeelbackError(
             "--depth and --ordering are for chess: a tree is searched left to right, to its leaves"
         )
-    tree = _read_tree(arguments.tree)
+    tree = _read_tree(arguments.tree, arguments.encoding)
 
     def search(algorithm: str) -> Search:
         return lambda: TextbookExplainer(tree, algorithm)
@@ -133,13 +134,14 @@ def _is_file(source: str) -> bool:
     return not (source.lstrip().startswith(("[", "{")) and source.rstrip().endswith(("]", "}")))
 
 
-def _read_tree(source: str) -> Tree:
+def _read_tree(source: str, encoding: str | None) -> Tree:
     if not _is_file(source):
         return parse_tree(source)
     if source == "-":
-        return parse_tree(sys.stdin.buffer.read(MAX_CHARACTERS + 1).decode("utf-8-sig", "replace"))
+        typed = sys.stdin.buffer.read(MAX_CHARACTERS + 1)
+        return parse_tree(typed.decode(encoding or "utf-8-sig", "replace"))
     lines, length = [], 0
-    for line in read_lines(source):
+    for line in TextFile(source, encoding):
         lines.append(line)
         if (length := length + len(line) + 1) > MAX_CHARACTERS + 1:
             break  # enough for parse_tree to refuse

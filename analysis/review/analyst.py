@@ -1,10 +1,7 @@
 """The engine behind an analysis: Keelback itself, or any UCI program."""
 
-import os
-import shlex
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,12 +10,9 @@ import chess.engine
 
 from ...common.errors import KeelbackError
 from ...engine.limits import Limits
+from ...runners.sole_engine import EngineFailedError, SoleEngine
 
 HASH_MB = 64
-
-
-class EngineFailedError(KeelbackError):
-    """The engine is at fault, not the game, so there is no point in going on to the next."""
 
 
 @dataclass(frozen=True)
@@ -39,17 +33,15 @@ class Analyst(Protocol):
 
 
 @contextmanager
-def open_analyst(command: str | None, limits: Limits, threads: int) -> Iterator[Analyst]:
+def open_analyst(
+    command: str | None, limits: Limits, threads: int, timeout: float
+) -> Iterator[Analyst]:
     """Keelback, unless there is a `command` that starts another engine."""
     if command is None:
         yield KeelbackAnalyst(limits, threads)
         return
-    with _blaming(command):
-        engine = chess.engine.SimpleEngine.popen_uci(_words(command))
-    try:
-        yield UciAnalyst(engine, command, limits, threads)
-    finally:
-        engine.close()
+    with closing(SoleEngine(command)) as engine:
+        yield UciAnalyst(engine, limits, threads, timeout)
 
 
 class KeelbackAnalyst:
@@ -71,27 +63,19 @@ class KeelbackAnalyst:
 
 
 class UciAnalyst:
-    def __init__(
-        self, engine: chess.engine.SimpleEngine, command: str, limits: Limits, threads: int
-    ) -> None:
-        self.name = engine.id.get("name", command)
-        self._engine = engine
+    def __init__(self, sole: SoleEngine, limits: Limits, threads: int, timeout: float) -> None:
+        self.name = sole.name
+        self._run, self._engine, self._timeout = sole.run, sole.engine, timeout
         self._limit = chess.engine.Limit(time=limits.time, depth=limits.depth, nodes=limits.nodes)
-        self._game = 0  # python-chess sends `ucinewgame` when this changes
-        options = {"Hash": HASH_MB, "Threads": threads}
-        with _blaming(self.name):
-            engine.configure({name: options[name] for name in options if name in engine.options})
+        self._run(self._engine.set_if_offered({"Hash": HASH_MB, "Threads": threads}))
 
     def new_game(self) -> None:
-        self._game += 1
+        self._run(self._engine.new_game())
 
     def best_lines(self, board: chess.Board, count: int) -> list[Assessment]:
-        if board.chess960 and "UCI_Chess960" not in self._engine.options:
+        if board.chess960 and not self._engine.has_option("UCI_Chess960"):
             raise KeelbackError(f"{self.name} does not play Chess960")
-        multipv = self._engine.options.get("MultiPV")
-        count = min(count, multipv.max or count) if multipv else 1
-        with _blaming(self.name):
-            reports = self._engine.analyse(board, self._limit, multipv=count, game=self._game)
+        reports = self._run(self._engine.analyse(board, self._limit, count, self._timeout))
         lines = [
             Assessment(report["score"].relative, tuple(report["pv"]), report.get("depth", 0))
             for report in reports
@@ -100,22 +84,3 @@ class UciAnalyst:
         if not lines:
             raise EngineFailedError(f"{self.name} gave no scored line for {board.fen()}")
         return lines
-
-
-def _words(command: str) -> list[str]:
-    if shutil.which(command):
-        return [command]  # a path, perhaps with spaces in it
-    # Windows paths are full of backslashes, which POSIX rules would take for escapes.
-    if words := [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]:
-        return words
-    raise ValueError("the command is empty")
-
-
-@contextmanager
-def _blaming(engine: str) -> Iterator[None]:
-    try:
-        yield
-    except TimeoutError:
-        raise EngineFailedError(f"the engine {engine!r} does not answer in UCI") from None
-    except (chess.engine.EngineError, OSError, ValueError) as error:
-        raise EngineFailedError(f"the engine {engine!r} failed: {error}") from error

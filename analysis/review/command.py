@@ -6,13 +6,14 @@ from pathlib import Path
 
 import chess
 
-from ...common.arguments import whole_number
+from ...common.arguments import add_encoding_argument, positive_float, whole_number
 from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs
 from ...common.terminal import say
 from ...common.textfile import TextFile
 from ...engine.core.scores import MAX_DEPTH
 from ...engine.limits import Limits
+from ...runners.engine_spec import DEFAULT_TIMEOUT
 from ..arguments import MAX_MOVETIME, board_from_fen
 from ..diagram import show_board
 from .analyst import open_analyst
@@ -41,7 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pgn", type=Path, metavar="FILE", help="write the annotated games")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write the review as a web page")
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
+    add_encoding_argument(parser)
     parser.add_argument("--engine", metavar="COMMAND", help="analyse with another UCI engine")
+    parser.add_argument(
+        "--timeout",
+        type=positive_float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="after which that engine has hung, if it is silent or late (default: %(default)g)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -71,7 +80,9 @@ def _analyse_position(arguments: argparse.Namespace) -> int:
         say("Stalemate: the game is drawn.")
     else:
         limits = _limits(arguments, POSITION_MOVETIME)
-        with open_analyst(arguments.engine, limits, arguments.threads or 1) as analyst:
+        with open_analyst(
+            arguments.engine, limits, arguments.threads or 1, arguments.timeout
+        ) as analyst:
             say(lines_text(board, analyst.best_lines(board, arguments.lines or DEFAULT_LINES)))
     return 0
 
@@ -79,11 +90,13 @@ def _analyse_position(arguments: argparse.Namespace) -> int:
 def _review_games(arguments: argparse.Namespace) -> int:
     if arguments.lines:
         raise KeelbackError("--lines is for a FEN: a review gives one better line for a move")
-    source = TextFile(arguments.subject)
+    source = TextFile(arguments.subject, arguments.encoding)
     outputs = [arguments.pgn, arguments.html]
     check_outputs(outputs, inputs=[source.path], overwrite=arguments.overwrite)
     limits = _limits(arguments, GAME_MOVETIME)
-    with open_analyst(arguments.engine, limits, arguments.threads or 1) as analyst:
+    with open_analyst(
+        arguments.engine, limits, arguments.threads or 1, arguments.timeout
+    ) as analyst:
         credit = f"Reviewed by {analyst.name} at {_in_words(limits)} a move. Scores are for White."
         review = FileReview(source, analyst, credit)
         review.run(*outputs)

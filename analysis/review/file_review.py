@@ -9,12 +9,13 @@ import chess
 
 from ...common.errors import KeelbackError
 from ...common.outputs import atomic_writer
-from ...common.progress import Progress
+from ...common.progress import advance, note, progress_bar
 from ...common.table import format_table
-from ...common.terminal import printable, say
+from ...common.terminal import say
 from ...common.textfile import TextFile
 from ...formats.pgn import GameText, parse_game, split_games
-from .analyst import Analyst, EngineFailedError
+from ...runners.sole_engine import EngineFailedError
+from .analyst import Analyst
 from .as_html import game_html, page_start
 from .as_pgn import annotated_pgn, forget_earlier_review
 from .as_text import review_text
@@ -30,14 +31,14 @@ class FileReview:
         self._source = source
         self._analyst = analyst
         self._credit = credit
-        self._progress = Progress(None, "moves")
+        self._progress = progress_bar(None, "moves")
         self._totals: dict[str, Summary] = defaultdict(Summary)
         self._games_played: Counter[str] = Counter()
         self._pgn: BinaryIO | None = None
         self._html: BinaryIO | None = None
 
     def run(self, pgn: Path | None, html: Path | None) -> None:
-        with ExitStack() as outputs:
+        with self._progress, ExitStack() as outputs:
             self._pgn = outputs.enter_context(atomic_writer(pgn)) if pgn else None
             self._html = outputs.enter_context(atomic_writer(html)) if html else None
             _write(self._html, page_start())
@@ -47,7 +48,7 @@ class FileReview:
             except (KeyboardInterrupt, KeelbackError, BrokenPipeError):
                 if self.reviewed and (pgn or html):
                     outputs.close()  # hours of finished games are worth keeping
-                    self._progress.note(f"Saved the finished games: {self.reviewed:,}.")
+                    note(f"Saved the finished games: {self.reviewed:,}.")
                 raise
             if not self.reviewed:
                 which = "no game that can be reviewed" if self.skipped else "no games"
@@ -64,7 +65,7 @@ class FileReview:
             raise
         except KeelbackError as error:
             self.skipped += 1
-            self._progress.note(printable(f"keelback: {text.place} is skipped: {error}"))
+            note(f"keelback: {text.place} is skipped: {error}")
             _write(self._pgn, f"{text.tags}\n\n{text.moves}\n\n".lstrip())  # so that none is lost
             return
 
@@ -83,12 +84,14 @@ class FileReview:
         game = parse_game(text, null_moves=True)  # annotators use them to show a threat
         forget_earlier_review(game)
         # The rest of the file probably has as many moves to the byte as the part read so far.
-        known = self._progress.done + sum(1 for _ in game.mainline())
-        self._progress.total = round(known * max(self._source.size / self._source.bytes_read, 1))
-        with self._progress as progress:  # its line is cleared before each game is printed
+        known = self._progress.n + sum(1 for _ in game.mainline())
+        self._progress.total = round(known / self._source.share_read)
+        try:
             return review_game(
-                game, self._analyst, lambda: progress.advance(text=f"game {text.number}")
+                game, self._analyst, lambda: advance(self._progress, text=f"game {text.number}")
             )
+        finally:
+            self._progress.clear()  # before the game is printed
 
 
 def _write(file: BinaryIO | None, text: str) -> None:

@@ -7,12 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...common.arguments import finite_float, non_negative_float, positive_int, whole_number
+from ...common.arguments import (
+    add_encoding_argument,
+    finite_float,
+    non_negative_float,
+    positive_int,
+    whole_number,
+)
 from ...common.charts import check_can_plot
 from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs, write_atomically
-from ...common.progress import Progress
-from ...formats.problems import MAX_SHOWN, warn
+from ...common.progress import advance, note, progress_bar
+from ...common.terminal import warn
+from ...formats.problems import MAX_SHOWN
 from ...openings.names import OpeningNames, load_names
 from ...openings.starts import Starts
 from ...runners.engine_pool import EngineWorkers, engine_workers
@@ -72,6 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=1, metavar="N", help="fixes their order (default: 1)")
     add("--chess960", action="store_true", help="play Chess960")
     add("--names", type=Path, metavar="PATH", help="a table of opening names, or a folder of them")
+    add_encoding_argument(parser)
 
     add = parser.add_argument_group("ending early").add_argument
     add(
@@ -118,8 +126,9 @@ def run(arguments: argparse.Namespace) -> int:
         seed=arguments.seed,
         plies=arguments.opening_plies,
         chess960=arguments.chess960,
+        encoding=arguments.encoding,
     )
-    opening_names = load_names(arguments.names)
+    opening_names = load_names(arguments.names, arguments.encoding)
     for problem in opening_names.problems[:MAX_SHOWN]:
         warn(f"skipped {problem}")
     with ExitStack() as stack:
@@ -219,8 +228,8 @@ def _play(
     if match.is_over:
         return
     done = len(match.standings.finished)
-    with Progress(match.settings.total_games, "games", done=done) as progress:
-        starts.say = progress.note
+    with progress_bar(match.settings.total_games, "games", done=done) as progress:
+        starts.say = note
         for played in workers.map_unordered(play_game, match.fixtures(starts)):
             record, pgn = match.write_up(played, opening_names)
             if journal:
@@ -228,8 +237,8 @@ def _play(
             match.standings.add(record)
             if record.forfeit:
                 players = f"{played.fixture.white.name} - {played.fixture.black.name}"
-                progress.note(f"Game {record.number}, {players}: {played.verdict.reason}")
-            progress.advance(text=report.brief(match))
+                note(f"Game {record.number}, {players}: {played.verdict.reason}")
+            advance(progress, text=report.brief(match))
             if match.accepted:
                 return
 

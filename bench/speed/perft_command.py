@@ -9,13 +9,14 @@ from pathlib import Path
 
 import chess
 
-from ...common.arguments import positive_int
+from ...common.arguments import add_encoding_argument, positive_int
 from ...common.errors import KeelbackError
-from ...common.textfile import read_lines
+from ...common.terminal import warn
+from ...common.textfile import TextFile
 from ...engine.compiled.loader import wait_for_core
 from ...engine.validity import make_searchable
 from ...formats.positions import parse_position, position_lines
-from ...formats.problems import Problems, warn
+from ...formats.problems import Problems
 from .bench_command import Tally
 from .peer import Peer
 
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="skip a suite's counts above this (default: %(default)s)",
     )
+    add_encoding_argument(parser)
     add("--against", metavar="ENGINE", help="also time the `go perft` of this UCI engine")
 
 
@@ -53,7 +55,14 @@ def run(arguments: argparse.Namespace) -> int:
         cases: list[Case] = [(_board(arguments.source)[0], arguments.depth or DEPTH, None)]
     else:
         problems = Problems(Path(arguments.source))
-        cases = list(_suite(problems, arguments.depth, arguments.max_leaves))
+        cases = list(
+            _suite(
+                TextFile(problems.path, arguments.encoding),
+                problems,
+                arguments.depth,
+                arguments.max_leaves,
+            )
+        )
         if not cases:
             raise problems.nothing_usable("counts within the limits")
     wrong = _count(cases, arguments.against)
@@ -96,8 +105,10 @@ def _board(line: str) -> tuple[chess.Board, str]:
     return board, rest
 
 
-def _suite(problems: Problems, max_depth: int | None, max_leaves: int) -> Iterator[Case]:
-    for number, line in position_lines(read_lines(problems.path)):
+def _suite(
+    file: TextFile, problems: Problems, max_depth: int | None, max_leaves: int
+) -> Iterator[Case]:
+    for number, line in position_lines(file):
         try:
             board, rest = _board(line)
             counts = COUNT.findall(rest)

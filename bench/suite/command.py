@@ -4,9 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
+from ...common.arguments import add_encoding_argument
 from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs, write_atomically
-from ...common.progress import Progress
+from ...common.progress import advance, progress_bar
 from ...runners.engine_pool import engine_workers
 from ...runners.engine_spec import (
     EngineLimits,
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("COMMAND", "KEY=VALUE"),
         help=f"as for `keelback match` (default: keelback {DEFAULT_LIMITS})",
     )
+    add_encoding_argument(parser)
     add_search_arguments(parser)
     add_executor_arguments(parser)
     add("--json", type=Path, metavar="FILE", help="write the totals and every answer")
@@ -43,19 +45,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     engine = _engine(arguments)
     check_outputs([arguments.json], inputs=[arguments.suite], overwrite=arguments.overwrite)
-    puzzles, skipped = read_suite(arguments.suite)
+    puzzles, skipped = read_suite(arguments.suite, arguments.encoding)
     answers: list[Answer] = []
     with engine_workers(arguments.concurrency, arguments.scheduler) as workers:
         chess960 = any(puzzle.board.chess960 for puzzle in puzzles)
         (engine,) = call_roll(workers, [engine], chess960)
         questions = (Question(engine, puzzle, arguments.timeout) for puzzle in puzzles)
         try:
-            with Progress(len(puzzles), "positions") as progress:
+            with progress_bar(len(puzzles), "positions") as progress:
                 solved = 0
                 for answer in workers.map_unordered(ask, questions):
                     answers.append(answer)
                     solved += answer.is_solved
-                    progress.advance(text=f"{solved} solved")
+                    advance(progress, text=f"{solved} solved")
         finally:
             if answers:  # even those of an interrupted run are worth having
                 _publish(arguments, engine, answers, skipped, len(answers) == len(puzzles))

@@ -12,9 +12,10 @@ from pathlib import Path
 import chess
 
 from ...common.errors import KeelbackError
-from ...common.textfile import read_lines
+from ...common.terminal import warn
+from ...common.textfile import TextFile
 from ...formats.positions import parse_position, position_lines
-from ...formats.problems import Problems, warn
+from ...formats.problems import Problems
 
 _OPERATION = re.compile(r'(\w+)((?:"(?:\\.|[^"\\])*"?|[^;"])*)')
 _MATE = re.compile(r"#?([-+]?\d{1,4})")
@@ -33,12 +34,12 @@ class Puzzle:
     points: dict[chess.Move, int]
 
 
-def read_suite(path: Path) -> tuple[list[Puzzle], int]:
+def read_suite(path: Path, encoding: str | None = None) -> tuple[list[Puzzle], int]:
     """The puzzles, and how many lines were skipped. Each of those is reported."""
     messages: list[str] = []  # held back, since a file of another kind deserves just one
     problems = Problems(path, messages.append)
     puzzles = []
-    for number, line in position_lines(read_lines(path)):
+    for number, line in position_lines(TextFile(path, encoding)):
         try:
             puzzles.append(parse_puzzle(number, line))
         except KeelbackError as error:

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     def announce(step: str) -> None:
         if not steps:
-            print("Compiling Keelback. This happens once, and can take a minute.", file=sys.stderr)
+            print("Compiling Keelback. This happens once.", file=sys.stderr)
         steps.append(step)
         print(f"{time.perf_counter() - started:5.1f} s  {step}", file=sys.stderr, flush=True)
 

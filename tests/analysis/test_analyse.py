@@ -16,6 +16,8 @@ from keelback.analysis.review.review import Summary, review_game
 from keelback.formats.comments import comments_of
 
 from compare_blunders import compare
+from support.commands import start_keelback, wait_until
+from support.matches import engines_running, logged, scripted
 
 SCHOLARS_MATE = """[White "Attacker"]
 [Black "Défenseur"]
@@ -211,7 +213,7 @@ def test_an_interruption_keeps_the_finished_games(analyse, tmp_path, monkeypatch
         (["--html", "out"], "", "has no games"),
         (["--pgn", "out"], ANTICHESS, "no game that can be reviewed"),
         (["--engine", "./absent-engine"], FOOLS_MATE, "absent-engine"),
-        (["--engine", f'"{sys.executable}" -c pass'], FOOLS_MATE, "failed"),
+        (["--engine", f'"{sys.executable}" -c pass'], FOOLS_MATE, "not a working UCI engine"),
         (["some/long/path/to/absent.pgn"], None, "cannot read some"),
         (["8/8/8/8/8/8/8 w - - 0 1"], None, "expected FEN"),
         ([chess.STARTING_FEN, "--html", "out"], None, "need a PGN file"),
@@ -223,7 +225,29 @@ def test_a_bad_request_gets_its_cause_and_writes_nothing(analyse, tmp_path, word
 
 
 def test_another_engine_finds_the_same_blunder(analyse, installed):
-    assert "3... Nf6??" in analyse("--engine", installed("stockfish"), games=SCHOLARS_MATE).out
+    installed("stockfish")  # by its bare name, though Debian keeps it off the PATH
+    assert "3... Nf6??" in analyse("--engine", "stockfish", games=SCHOLARS_MATE).out
+
+
+@pytest.mark.parametrize("limit", [[], ["--movetime", 10]])
+def test_an_engine_that_hangs_is_named_and_ended(analyse, tmp_path, limit):
+    hung = scripted("--fault", "hang", "--child", "--log", tmp_path)
+    error = analyse("--engine", hung, "--timeout", 0.5, *limit, games=FOOLS_MATE, status=1).err
+    assert "the engine Scripted did not answer go" in error
+    wait_until(lambda: not engines_running(tmp_path))
+
+
+def test_no_engine_outlives_a_terminated_analysis(tmp_path):
+    hung = scripted("--fault", "hang", "--child", "--log", tmp_path)
+    with start_keelback("analyse", chess.STARTING_FEN, "--engine", hung) as run:
+        wait_until(lambda: any("asleep" in lines for lines in logged(tmp_path)))
+        run.terminate()
+    wait_until(lambda: not engines_running(tmp_path))
+
+
+def test_an_encoding_can_be_named(analyse):
+    saved = FOOLS_MATE.replace("Attacker", "Dvořák").encode("cp1250")
+    assert "Dvořák" in analyse("--encoding", "cp1250", games=saved).out
 
 
 @pytest.mark.parametrize(

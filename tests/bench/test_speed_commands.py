@@ -39,7 +39,7 @@ def test_perft_of_a_fen_agrees_with_a_peer(installed):
 def test_a_peer_that_hangs_is_named_and_ended_with_its_children(tmp_path):
     hung = scripted("--fault", "hang", "--child", "--log", tmp_path)
     done = run_keelback("perft", "--depth", 1, "--against", hung, status=1)
-    assert "did not answer 'go perft 1' in 5 s" in done.stderr
+    assert "did not answer go perft 1 in 5.0 s" in done.stderr
     wait_until(lambda: not engines_running(tmp_path))
 
 

@@ -87,7 +87,7 @@ def test_every_public_file_gives_starts_or_a_cause(shared_data):
     assert "--opening-plies" in refusals.pop("molinari-bordais-1979.pgn")
     assert "add --chess960" in refusals.pop("cutechess-fischerrandom.pgn")
     assert "no move for the starting position" in refusals.pop("lasker-trap.bin")
-    assert "binary" in refusals.pop("KQvK.rtbw")
+    assert "not text" in refusals.pop("KQvK.rtbw")
     assert [name for name in refusals if not name.endswith((".tsv", ".md"))] == []
 
 

@@ -21,8 +21,10 @@ from keelback.training import fit_wdl
 from keelback.training.games import dataset
 from keelback.training.games.dataset import Dataset, Window
 from keelback.training.games.game import NO_LABEL
+from keelback.training.games.samples import RUN
 from keelback.training.games.shards import read_shard
 from keelback.training.learning.adam import MEAN_DECAY, pace_of
+from keelback.training.learning.backprop import SHARED_ERROR
 from keelback.training.learning.checkpoint import restore_checkpoint, save_checkpoint
 from keelback.training.learning.layers import grown, random_layers
 from keelback.training.learning.network_model import NetworkModel
@@ -138,11 +140,12 @@ def test_a_teacher_labels_several_moves_of_each_position(tmp_path, installed):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("pass", "exited after 'uci'"),
-        ("input(); 1 / 0", "exited after 'uci': ZeroDivisionError"),
-        ("print('uciok', flush=True); input(); input()", "no option MultiPV"),
+        ("pass", "not a working UCI engine: it exited"),
+        ("input(); 1 / 0", "exited with code 1: ZeroDivisionError"),
+        ("input(); print('uciok', flush=True); input()", "no option MultiPV"),
         (
-            "for line in __import__('sys').stdin: print('option name MultiPV type spin\\nuciok\\n"
+            "for line in __import__('sys').stdin: print("
+            "'option name MultiPV type spin default 1 min 1 max 9\\nuciok\\n"
             "readyok\\ninfo score cp 1 pv a1h8\\nbestmove a1h8', flush=True)",
             "no legal, scored move",
         ),
@@ -195,14 +198,23 @@ def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
     network = random_network(128, 4, king_buckets=4)  # some neurons are clipped at each end
     layers = grown(network, 128, 4, 4, seed=1)
     model = NetworkModel(layers, threads=1)
-    boards = [board for board, _ in replay(shard.batches[0])][:2400:40]
-    samples, order = data.read(Window(shard.batches[:1])), np.arange(0, 2400, 40, dtype=np.int32)
+    # Lone samples, and then three runs.
+    order = np.r_[100:2400:80, 2 * RUN : 3 * RUN, 0 : 2 * RUN - 3].astype(np.int32)
+    boards = [board for board, _ in replay(shard.batches[0])]
+    boards, samples = [boards[index] for index in order], data.read(Window(shard.batches[:1]))
+    same_run = np.equal.outer(order // RUN, order // RUN) & np.not_equal.outer(order, order)
+
+    def errors_for_white(layers):
+        outputs = np.array([plain_network_output(*layers, board) for board in boards])
+        errors = 1 / (1 + np.exp(-outputs)) - samples["target"][order]
+        return np.where([board.turn for board in boards], errors, -errors)
 
     def plain_loss(layers):
-        outputs = np.array([plain_network_output(*layers, board) for board in boards])
-        return ((1 / (1 + np.exp(-outputs)) - samples["target"][order]) ** 2).sum()
+        errors = errors_for_white(layers)
+        return errors @ errors - SHARED_ERROR * errors @ same_run @ errors
 
-    assert model.loss(0, samples, order, learn=True) == pytest.approx(plain_loss(layers), rel=1e-4)
+    squared = (errors_for_white(layers) ** 2).sum()
+    assert model.loss(0, samples, order, learn=True) == pytest.approx(squared, rel=1e-4)
     model.step(0, pace_of(1, rate=0, weight_decay=0))
     # After one step, Adam's mean is a known share of the gradient. The last bucket's is their sum.
     hidden, *rest = (mean / (1 - MEAN_DECAY) for mean in model.layers("means"))

@@ -1,6 +1,8 @@
 """The options and commands, as real clients use them."""
 
+import os
 import random
+import re
 import struct
 
 import chess
@@ -14,7 +16,7 @@ from keelback.engine.compiled.network import Network, save_network
 from keelback.engine.core.eval.architecture import INPUTS, WIDTH_STEP
 from keelback.engine.driver.skill import LOWEST_ELO
 
-from support.commands import KEELBACK, PATIENCE, ROOT
+from support.commands import KEELBACK, PATIENCE, ROOT, run_keelback
 from support.uci_client import notes
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
@@ -102,7 +104,7 @@ def test_clear_hash_makes_a_search_repeatable(engine):
 
 def test_move_overhead_is_left_unspent(engine):
     engine.set("Move Overhead", 10_000)
-    assert engine.search("wtime 10000 btime 10000 movestogo 1").last["time"] < 5000
+    assert engine.search("wtime 10000 btime 10000 movestogo 1").last["depth"] < 14
 
 
 @pytest.mark.parametrize(
@@ -240,3 +242,11 @@ def test_lichess_bot(process, tmp_path, caplog):
         bot.quit()
         assert bot.returncode.result(PATIENCE) == 0
     assert [record.message for record in caplog.records] == []
+
+
+def test_the_first_move_waits_for_no_library_that_reads_files_or_shows_progress(process):
+    script = "setoption name OwnBook value true\nposition startpos moves h2h4\ngo depth 2\n"
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = run_keelback(input=script, env=environment)
+    assert "bestmove" in done.stdout and "numba" in done.stderr
+    assert not re.search(r"\b(charset_normalizer|xopen|tqdm)\b", done.stderr)

@@ -9,7 +9,8 @@ import chess
 from ...common.errors import KeelbackError
 from ...engine.core.board.moves import NO_MOVE, PROMOTION
 from ...engine.core.scores import MATE
-from ...runners.bare_engine import BareEngine
+from ...runners.engine_spec import DEFAULT_TIMEOUT
+from ...runners.sole_engine import SoleEngine
 from .game import TrainingGame
 from .lessons import GAME_OVER, ILLEGAL_ANSWER, Lesson, begin_lesson, take_answer
 
@@ -26,18 +27,17 @@ MOVE_NUMBERS = {
 
 @dataclass(frozen=True)
 class TeacherSettings:
-    command: tuple[str, ...]
+    command: str
     options: tuple[tuple[str, str], ...]
     limit: str  # the arguments of `go`
     lines: int
     keeps_close: bool
 
 
-class Teacher(BareEngine):
+class Teacher(SoleEngine):
     def __init__(self, settings: TeacherSettings) -> None:
-        super().__init__(settings.command, f"the teacher {settings.command[0]}")
-        self._lines = settings.lines
-        self._question = f"position fen %b 0 1\ngo {settings.limit}\n".encode()
+        super().__init__(settings.command)
+        self._lines, self._limit = settings.lines, settings.limit
         self._lesson = Lesson()
         self._lesson.keeps_close = settings.keeps_close
         try:
@@ -47,26 +47,30 @@ class Teacher(BareEngine):
             raise
 
     def forget(self) -> None:
-        self.tell("ucinewgame")
+        self.run(self.engine.tell("ucinewgame"))
 
     def play_game(self, game: TrainingGame) -> None:
+        self.run(self._teach(game))
+
+    async def _teach(self, game: TrainingGame) -> None:
         lesson = self._lesson
         text, answer = lesson.data["fen"], lesson.data["answer"].reshape(-1)
         length = begin_lesson(game, lesson)
         while length != GAME_OVER:
-            fen = text[:length].tobytes()
-            numbers = self._parse(self.ask(self._question % fen, b"bestmove"))
+            fen = text[:length].tobytes().decode()
+            question = f"position fen {fen} 0 1\ngo {self._limit}"
+            numbers = self._parse(await self.engine.ask(question, b"bestmove", DEFAULT_TIMEOUT))
             answer[: len(numbers)] = numbers
             length = take_answer(game, lesson, len(numbers) // 3) if numbers else ILLEGAL_ANSWER
             if length == ILLEGAL_ANSWER:
-                raise KeelbackError(f"{self._label} gave no legal, scored move in {fen.decode()}")
+                raise KeelbackError(f"the teacher {self.name} gave no legal, scored move in {fen}")
 
     def _configure(self, options: Sequence[tuple[str, str]]) -> None:
         for name, value in [*options, *([("MultiPV", self._lines)] if self._lines > 1 else [])]:
-            if not self.has_option(name):
+            if not self.engine.has_option(name):
                 advice = ", so give --lines 1" if name == "MultiPV" else ""
-                raise KeelbackError(f"{self._label} has no option {name}{advice}")
-            self.tell(f"setoption name {name} value {value}")
+                raise KeelbackError(f"the teacher {self.name} has no option {name}{advice}")
+            self.run(self.engine.tell(f"setoption name {name} value {value}"))
 
     def _parse(self, output: bytes) -> list[int]:
         """The move, score and reply of the last line given for each rank."""

@@ -1,6 +1,7 @@
 """The clock's arithmetic, on simulated time."""
 
 import math
+from types import SimpleNamespace
 
 import chess
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keelback import Limits
+from keelback.engine.driver import control
 from keelback.engine.driver.clock import Clock
 
 OVERHEAD = 0.010
@@ -95,3 +97,32 @@ def test_doubt_earns_more_time():
     assert soft_limit_after(last_move=D4) > calm
     assert soft_limit_after(last_score=-20) > calm > soft_limit_after(last_score=60)
     assert soft_limit_after(node_share=0.3) > calm > soft_limit_after(node_share=0.98)
+
+
+@pytest.fixture
+def now(monkeypatch):
+    """A clock that moves only when the test sets its `seconds`."""
+    fake = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(control, "perf_counter", lambda: fake.seconds)
+    return fake
+
+
+def test_time_counts_from_the_ponder_hit(now):
+    search, clock = control.Control(pondering=True), clock_for(time=0.2)
+    now.seconds = 50
+    assert not search.is_over(clock)
+    search.ponderhit()
+    now.seconds = 50.15
+    assert not search.is_over(clock)
+    now.seconds = 50.2
+    assert search.is_over(clock)
+
+
+def test_a_long_ponder_starts_no_new_iteration_but_may_finish_one(now):
+    search, clock = control.Control(pondering=True), clock_for(clock=60)
+    now.seconds = 50
+    assert not search.has_thought_enough(clock)
+    search.ponderhit()
+    assert search.has_thought_enough(clock) and not search.is_over(clock)
+    now.seconds += clock.soft
+    assert search.is_over(clock)
