@@ -131,3 +131,17 @@ def test_the_readme_example_runs(capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
     exec(example, {})
     assert capsys.readouterr().out.splitlines()[-1] == re.findall(r"# prints: (.*)", example)[-1]
+
+
+def test_the_docs_link_only_to_what_exists():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        text = page.read_text("utf-8")
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                slugs = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in slugs, f"{page.name}: {name}#{anchor}"
+        for name in re.findall(r"`((?:engine|tests|tools|training|bench)/[\w./-]+)`", text):
+            assert (ROOT / name).exists(), f"{page.name}: {name}"
