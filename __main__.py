@@ -7,10 +7,14 @@ import argparse
 import importlib
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 
 from .common.errors import KeelbackError
+from .common.signals import endings_as_interrupts
+from .common.terminal import warn
 
 COMMANDS = {
     "uci": ("uci.command", "speak UCI on standard input and output (the default)"),
@@ -30,7 +34,7 @@ COMMANDS = {
     "tune": ("training.tune_command", "fit the piece-square tables to training games"),
     "train": ("training.train_command", "train a network on training games"),
 }
-INTERRUPTED = 130  # what shells report for Ctrl-C
+KILLED_BY_SIGNAL = 128  # shells report this plus the signal's number
 
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
@@ -51,19 +55,34 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no fault
         sys.stdout.reconfigure(errors="replace")
+    words = sys.argv[1:] or ["uci"]
     try:
-        arguments = _parse(sys.argv[1:] or ["uci"])
-        return int(arguments.run(arguments))
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`. Keep the flush at exit from complaining too.
+        # An engine has nothing to save, and a GUI that ends it must not have to wait.
+        with nullcontext() if words[0] == "uci" else endings_as_interrupts():
+            arguments = _parse(words)
+            return int(arguments.run(arguments))
+    except BrokenPipeError:  # the reader has gone, as with `| head`
+        return _fail("")
+    except KeelbackError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("there is not enough memory")
+    except KeyboardInterrupt as interruption:
+        signal_number = getattr(interruption, "signal_number", signal.SIGINT)
+        return _fail("interrupted", KILLED_BY_SIGNAL + signal_number)
+
+
+def _fail(cause: str, status: int = 1) -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:  # keep the flush at exit from complaining too
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except (KeelbackError, OSError) as error:
-        print(f"keelback: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("keelback: interrupted", file=sys.stderr)
-        return INTERRUPTED
+    if cause:
+        with suppress(OSError):  # the terminal may have gone
+            warn(f"keelback: {cause}")
+    return status
 
 
 if __name__ == "__main__":

@@ -2,19 +2,12 @@
 
 import chess
 
-from ..common.errors import KeelbackError
-from ..engine.validity import make_searchable
-from ..formats.positions import parse_position
+from ..common.terminal import warn
+from ..formats.pasted import parse_pasted
 
 MAX_MOVETIME = 24 * 60 * 60 * 1000  # a day, in milliseconds
 
 
 def board_from_fen(fen: str | None) -> chess.Board:
     """A position that can be searched; without a FEN, the usual start."""
-    if fen is None:
-        return chess.Board()
-    board, rest = parse_position(fen.strip())
-    if rest and not rest.endswith(";"):  # EPD operations do, and can be ignored
-        raise KeelbackError(f"the FEN is followed by {rest[:40]!r}, which is no part of one")
-    make_searchable(board)
-    return board
+    return chess.Board() if fen is None else parse_pasted(fen, warn)

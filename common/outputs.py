@@ -3,11 +3,24 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .errors import KeelbackError
+
+# Other programs go by these, so a file must not have one that belies its contents.
+TELLING_SUFFIXES = {
+    *(".pgn", ".epd", ".html", ".json", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"),
+    *(".gz", ".bz2", ".xz", ".zst", ".zip"),
+}
+
+
+def check_suffix(path: Path | None, suffix: str) -> None:
+    if path and path.suffix.lower() in TELLING_SUFFIXES - {suffix}:
+        raise KeelbackError(
+            f"{path} would not hold what its name says: end it in {suffix}, not {path.suffix}"
+        )
 
 
 def check_outputs(
@@ -41,21 +54,20 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block finishes."""
     if path.exists() and not path.is_file():
         # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-        with path.open("wb") as device:
+        with _naming_errors(path), path.open("wb") as device:
             yield device
         return
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise KeelbackError(f"cannot write {path}: {error.strerror}") from error
+        with _naming_errors(path):
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -64,6 +76,37 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     """Write a whole file, text as UTF-8."""
     with atomic_writer(path) as file:
         file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+
+
+def write_whole(file: BinaryIO, path: Path, piece: bytes) -> None:
+    """Add all of a piece to a file or, whatever goes wrong, none of it. Nothing is buffered."""
+    with _naming_errors(path):
+        length = os.fstat(file.fileno()).st_size
+        try:
+            rest = memoryview(piece)
+            while rest:
+                rest = rest[os.write(file.fileno(), rest) :]
+        except BaseException:
+            with suppress(OSError):  # a pipe cannot take it back
+                os.ftruncate(file.fileno(), length)
+            raise
+
+
+def append_whole(path: Path, piece: bytes, *, sync: bool = False) -> None:
+    with _naming_errors(path), path.open("ab") as file:
+        write_whole(file, path, piece)
+        if sync:
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def _naming_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # the reader has gone, which is no fault
+        raise
+    except OSError as error:
+        raise KeelbackError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _same_file(first: Path, second: Path) -> bool:

@@ -3,13 +3,15 @@
 import re
 import sys
 
+from .errors import KeelbackError
+
 # What to print where the output's encoding has no such character, as in a Windows pipe.
 PLAIN_SPELLINGS = str.maketrans(
     {"├": "|", "│": "|", "└": "`", "─": "-", "≥": ">=", "≤": "<=", "∞": "inf", "…": "..."}
     | {"\N{GREEK SMALL LETTER ALPHA}": "alpha", "β": "beta"}
 )
 # A name in a user's file must not be able to move the cursor or recolour the terminal.
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -21,7 +23,12 @@ def say(text: str = "") -> None:
     if not can_print(text):
         encoding = sys.stdout.encoding
         text = text.translate(PLAIN_SPELLINGS).encode(encoding, "replace").decode(encoding)
-    print(text, flush=True)
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise KeelbackError(f"cannot write the standard output: {error.strerror}") from error
 
 
 def warn(message: str) -> None:

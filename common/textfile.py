@@ -2,8 +2,11 @@
 
 import codecs
 import io
+import os
+import sys
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +17,8 @@ MAX_LINE_LENGTH = 1_000_000  # characters; a long annotated game on one line nee
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 SAMPLE_BYTES = 8 << 20  # the encoding is judged by this much of the start
 BLOCK_BYTES = 1 << 16
+FIRST_LINES = 100  # enough to tell one kind of file from another
+STANDARD_INPUT = Path("-")
 ADVICE = "--encoding names the right one"
 
 
@@ -22,16 +27,27 @@ class TextFile:
 
     def __init__(self, path: str | Path, encoding: str | None = None) -> None:
         self.path, self._encoding = Path(path), encoding
-        if self.path.is_dir():
+        self.name = "the standard input" if self.path == STANDARD_INPUT else str(path)
+        if os.path.isdir(path):  # noqa: PTH112 (pathlib raises if the name is too long)
             raise KeelbackError(f"{path} is a folder, not a file")
         try:
-            self.size = self.path.stat().st_size
+            self.size = 0 if self.path == STANDARD_INPUT else self.path.stat().st_size
         except OSError as error:
             raise KeelbackError(f"cannot read {path}: {error.strerror}") from error
         self.share_read = 1.0
         """An estimate of how far reading has come, for a progress line. A pipe cannot tell."""
+        self._rest = self._lines()
+        self._first: list[str] = []
+
+    def first_lines(self) -> list[str]:
+        """A look ahead: iterating still begins with these."""
+        self._first = self._first or list(islice(self._rest, FIRST_LINES))
+        return self._first
 
     def __iter__(self) -> Iterator[str]:
+        return chain(self._first, self._rest)
+
+    def _lines(self) -> Iterator[str]:
         lines_read = characters_read = characters_decoded = 0
         rest = ""
         try:
@@ -46,7 +62,7 @@ class TextFile:
                     yield line.strip("\ufeff\x1a").replace("\N{NO-BREAK SPACE}", " ")
                 self._check_length(rest, lines_read + 1)
         except UnicodeError as error:
-            place = f"{self.path}: the text after line {lines_read}"
+            place = f"{self.name}: the text after line {lines_read}"
             raise KeelbackError(
                 f"{place} is not in the encoding {self._encoding}: {ADVICE}"
             ) from error
@@ -56,7 +72,7 @@ class TextFile:
         from xopen import xopen  # here, because an engine has no use for it
 
         try:
-            with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as file:
+            with self._open() as raw, xopen(raw, "rb", threads=0) as file:
                 sample = file.read(SAMPLE_BYTES)
                 self._encoding = self._encoding or self._guess_encoding(sample)
                 characters = codecs.getincrementaldecoder(self._encoding)()
@@ -69,7 +85,12 @@ class TextFile:
             raise
         except Exception as error:  # each kind of compression has errors of its own
             cause = getattr(error, "strerror", None) or error
-            raise KeelbackError(f"cannot read {self.path}: {cause}") from error
+            raise KeelbackError(f"cannot read {self.name}: {cause}") from error
+
+    def _open(self) -> AbstractContextManager[BinaryIO]:
+        return (
+            nullcontext(sys.stdin.buffer) if self.path == STANDARD_INPUT else self.path.open("rb")
+        )
 
     def _share_taken(self, raw: BinaryIO) -> float:
         return raw.tell() / self.size if self.size and raw.seekable() else 1.0
@@ -83,15 +104,15 @@ class TextFile:
         guess = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
         if guess is None:
             raise KeelbackError(
-                f"{self.path} is not text in a usual encoding. Unpack it if it is a zip or 7z"
+                f"{self.name} is not text in a usual encoding. Unpack it if it is a zip or 7z"
                 f" archive; otherwise {ADVICE}"
             )
         if guess.encoding.startswith("cp"):  # any bytes are valid there, so it is only a guess
-            warn(f"{self.path} is read as {guess.encoding}; if names look wrong, {ADVICE}")
+            warn(f"{self.name} is read as {guess.encoding}; if names look wrong, {ADVICE}")
         return guess.encoding
 
     def _check_length(self, line: str, number: int) -> None:
         if len(line) > MAX_LINE_LENGTH:
             raise KeelbackError(
-                f"{self.path}: line {number} is longer than {MAX_LINE_LENGTH:,} characters"
+                f"{self.name}: line {number} is longer than {MAX_LINE_LENGTH:,} characters"
             )

@@ -17,3 +17,13 @@ def set_comments(node: chess.pgn.GameNode, comments: list[str]) -> None:
         either.comments = kept
     else:
         either.comment = " ".join(kept)
+
+
+def add_comment(node: chess.pgn.GameNode, comment: str) -> None:
+    either: Any = node
+    if not (comment := comment.strip()):
+        return
+    if hasattr(node, "comments"):
+        either.comments.append(comment)
+    else:
+        either.comment = f"{either.comment} {comment}".lstrip()

@@ -1,246 +1,256 @@
-"""Streaming the games of a PGN file, each with its number and, if it is bad, the cause.
+"""Parsing one game. Every word of it is kept, or named with its line."""
 
-python-chess parses the games. It is forgiving in ways that misread files, though: a blank line
-ends a game, and the German `Sf3` is the pawn move `f3`. So the games are cut apart here, and
-their words are checked first.
-"""
-
-import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from bisect import bisect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import chess
 import chess.pgn
 
 from ..common.errors import KeelbackError
-from ..common.textfile import TextFile
-from ..engine.validity import make_searchable
+from .comments import add_comment
+from .pgn_games import GameText
+from .tags import parse_tags
+from .words import MOVE_KINDS, NAGS, Words, parse_move, plain_result
 
-MAX_GAME_LENGTH = 10_000_000  # characters
+MAX_NESTING = 1000  # variations within variations
+MAX_PLIES = 20_000  # the rules end any game before this
 
-_TAG = re.compile(r'\[\s*(\w+)\s*["\u201c](.*?)["\u201d]\s*\](?=\s*(?:\[|$|[\d{*]))\s*')
-_TAG_START = re.compile(r'\[\s*(\w+)\s*["\u201c]')
-_KNOWN_TAGS = {name.lower(): name for name in (*chess.pgn.TAG_ROSTER, "FEN", "SetUp", "Variant")}
-_COMMENT = re.compile(r"(\{[^}]*\}?|;.*)")
-_FIRST_MOVE_NUMBER = re.compile(r"1\s*\.(?!\s*\.)")
-_MOVES_START = re.compile(r"\d+\s*\.|(?:[NBRQK]?[a-h][1-8]){1,2}\s")
-_RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
-_MOVE_LIKE_WORD = re.compile(r"(?<![\w=-])\d*([^\W\d][\w=:-]*)")
-_MOVE = re.compile(r"[NBRQKP]?[a-h]?[1-8]?[-x]?[a-h][1-8](?:=?[NBRQnbrq])?(?:ep?|N)?[=-]*|Z0")
-_LOWER_CASE_CASTLING = re.compile(r"\bo-o(?:-o)?\b")
-_TYPOGRAPHY = str.maketrans(
-    dict(zip("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, strict=True))
-    | {"♙": "", "♟": "", "½": "1/2", "…": "...", "\N{MULTIPLICATION SIGN}": "x"}
-    | dict.fromkeys("\N{EN DASH}\N{EM DASH}\N{NON-BREAKING HYPHEN}\N{MINUS SIGN}", "-")
-)
-_STANDARD_VARIANTS = ("", "standard", "chess", "classical", "normal", "from position")
-
-
-@dataclass(frozen=True, slots=True)
-class GameText:
-    """One game as it stands in the file. Cutting these out is far quicker than parsing them."""
-
-    number: int  # the first game is 1
-    line: int  # where it starts
-    tags: str
-    moves: str
-
-    @property
-    def place(self) -> str:
-        return f"game {self.number} (line {self.line})"
-
-
-@dataclass(frozen=True)
-class NumberedGame:
-    """Either `game` is a legal game of chess or Chess960, or `problem` says why it is None."""
-
-    number: int
-    line: int
-    game: chess.pgn.Game | None
-    problem: str = ""
-
-    @property
-    def place(self) -> str:
-        return f"game {self.number} (line {self.line})"
-
-
-def read_games(path: str | Path) -> Iterator[NumberedGame]:
-    """Every game of a file, good or bad. A file with no games yields nothing."""
-    for text in split_games(TextFile(path)):
-        try:
-            yield NumberedGame(text.number, text.line, parse_game(text))
-        except KeelbackError as error:
-            yield NumberedGame(text.number, text.line, None, str(error))
-
-
-def split_games(lines: Iterable[str]) -> Iterator[GameText]:
-    """Cut lines into games. Prose between games, such as a title, is passed over."""
-    number = 0
-    for draft in _drafts(lines):
-        if draft.tags or draft.has_moves:
-            number += 1
-            yield GameText(number, draft.line, "\n".join(draft.tags), "\n".join(draft.moves))
+_NO_BRACES = str.maketrans("{}", "()")
 
 
 def parse_game(
-    text: GameText, *, variations: bool = True, plies: int | None = None, null_moves: bool = False
+    text: GameText,
+    *,
+    variations: bool = True,
+    plies: int | None = None,
+    null_moves: bool = False,
+    warn: Callable[[str], object] = lambda _: None,
 ) -> chess.pgn.Game:
-    """The game, or a KeelbackError that says what is wrong with it.
+    """The game, or a KeelbackError that says what is wrong with its main line.
 
-    Variations that are not wanted, and moves after the first `plies`, are not checked for legality.
+    A fault in a variation turns the rest of that into a comment, and `warn` hears of it.
+    Variations that are not wanted, and moves after the first `plies`, are not read.
     """
-    tags = _tidy_tags(text.tags)
-    _check_start(tags)
-    header = "".join(f'[{name} "{value}"]\n' for name, value in tags.items())
-    pgn = io.StringIO(f"{header}\n{_tidy_moves(text.moves)}\n")
-    game = chess.pgn.read_game(pgn, Visitor=lambda: _StrictBuilder(variations, plies, null_moves))
-    return game or chess.pgn.Game()
+    game = chess.pgn.Game()
+    game.headers = parse_tags(text.tags)
+    game.headers["Result"] = plain_result(game.headers["Result"])
+    for _, comment in Words(text.preface):
+        add_comment(game, _comment_text(comment))
+    _Reader(game, text, variations, plies, null_moves, warn).read()
+    return game
 
 
-class _Draft:
-    """The lines of one game so far, and enough about them to see where the next begins."""
+@dataclass
+class _Branch:
+    """The main line, or an open variation."""
 
-    def __init__(self, line: int) -> None:
-        self.line = line
-        self.tags: list[str] = []
-        self.moves: list[str] = []
-        self.has_moves = False
-        self.length = 0
-        self._tag_names: set[str] = set()
-        self._in_comment = False
-        self._open_variations = 0
-        self._has_result = False
-
-    def ends_before(self, line: str) -> bool:
-        if tag := _TAG_START.match(line):
-            # Only the first tag of a game is trusted to end a comment that was never closed.
-            if self._in_comment:
-                return tag[1] == "Event"
-            return bool(self.moves) or tag[1] in self._tag_names
-        if self._in_comment:
-            return False
-        if self._has_result:
-            return True
-        if not self.tags and not self.has_moves:
-            return bool(self.moves)  # that was prose
-        return self.has_moves and not self._open_variations and bool(_FIRST_MOVE_NUMBER.match(line))
-
-    def add(self, line: str) -> None:
-        self.length += len(line)
-        if not self._in_comment and (tag := _TAG_START.match(line)):
-            self._tag_names.add(tag[1])
-            # A whole game may stand on one line.
-            end = 0
-            while whole_tag := _TAG.match(line, end):
-                end = whole_tag.end()
-            self.tags.append(line[:end] or line)
-            if not end or not (line := line[end:]):
-                return
-        self.moves.append(line)
-        pieces = _COMMENT.split("{" + line if self._in_comment else line)
-        self._in_comment = len(pieces) > 1 and pieces[-2][0] == "{" and pieces[-2][-1] != "}"
-        code = " ".join(pieces[::2]).strip()
-        self.has_moves = self.has_moves or bool(_MOVES_START.match(code + " "))
-        self._open_variations += code.count("(") - code.count(")")
-        self._has_result = code.endswith(_RESULTS) and not self._open_variations
+    node: chess.pgn.GameNode  # its last move, or what it will branch from
+    start: int = 0  # of its bracket in the text
+    length: int = 0
+    early_comments: list[str] = field(default_factory=list)  # these wait for its first move
+    early_nags: set[int] = field(default_factory=set)
 
 
-def _drafts(lines: Iterable[str]) -> Iterator[_Draft]:
-    draft = None
-    for number, padded in enumerate(lines, 1):
-        line = padded.strip()
-        if not line or padded.startswith("%"):
-            continue
-        if draft and draft.ends_before(line):
-            yield draft
-            draft = None
-        draft = draft or _Draft(number)
-        draft.add(line)
-        if draft.length > MAX_GAME_LENGTH:
-            raise KeelbackError(
-                f"the game at line {draft.line} is longer than {MAX_GAME_LENGTH:,} characters"
+class _BadWordError(KeelbackError):
+    pass
+
+
+@dataclass
+class _Reader:
+    game: chess.pgn.Game
+    source: GameText
+    variations: bool
+    plies: int | None
+    null_moves: bool
+    warn: Callable[[str], object]
+
+    def read(self) -> None:
+        self._words, self._board = Words(self.source.moves), self.game.board()
+        self._branches = [_Branch(self.game)]
+        self._has_result, self._numbering = False, 0
+        for kind, word in self._words:
+            try:
+                self._take(kind, word)
+            except _BadWordError as fault:
+                if len(self._branches) == 1:
+                    raise KeelbackError(self._placed(str(fault))) from None
+                self.warn(self._placed(f"{fault}; the rest of that variation is now a comment"))
+                self._close_as_comment()
+        if len(self._branches) > 1:
+            self._words.start = self._branches[-1].start
+            raise KeelbackError(self._placed("a variation is opened with ( and never closed"))
+        add_comment(self.game, _nag_text(self._branches[0].early_nags))
+
+    def _take(self, kind: str, word: str) -> None:
+        if kind in MOVE_KINDS:
+            self._move(kind, word)
+        elif kind == "number":
+            self._number(int(word.rstrip(".")))
+        elif kind == "comment":
+            self._comment(self._closed(word))
+        elif kind in ("nag", "symbol"):
+            self._nag(NAGS.get(word) or int(word[1:]))
+        elif kind == "open":
+            self._open()
+        elif kind == "close":
+            self._close()
+        elif kind == "result":
+            self._result(plain_result(word))
+        elif kind == "remark":
+            self._comment(self._words.as_written)
+        elif kind == "check":
+            if not self._board.is_check():
+                self.warn(self._placed(f"the sign {word} is dropped, for there is no check"))
+        else:
+            raise _BadWordError(
+                f"cannot read the move {self._words.as_written[:40]}:"
+                " pieces are K, Q, R, B and N, squares a1 to h8, and remarks go in { }"
             )
-    if draft:
-        yield draft
 
-
-def _tidy_tags(text: str) -> dict[str, str]:
-    tags = {}
-    for line in text.split("\n") if text else ():
-        if not _TAG.match(line):
-            raise KeelbackError(f"cannot read the tag {line[:80]}")
-        for name, value in _TAG.findall(line):
-            tags[_KNOWN_TAGS.get(name.lower(), name)] = value.strip()
-    if tags.get("Variant", "").lower() in _STANDARD_VARIANTS:
-        tags.pop("Variant", None)
-    if not tags.get("FEN"):
-        tags.pop("FEN", None)
-    if "Result" in tags:
-        tags["Result"] = tags["Result"].translate(_TYPOGRAPHY)
-    return tags
-
-
-def _check_start(tags: dict[str, str]) -> None:
-    headers = chess.pgn.Headers(tag for tag in tags.items() if tag[0] in ("Variant", "FEN"))
-    if "Variant" in headers and not headers.is_chess960():
-        raise KeelbackError(f"it is a game of {headers['Variant']}, not of chess or Chess960")
-    if "FEN" in headers:
+    def _move(self, kind: str, word: str) -> None:
+        board, branch, is_main = self._board, self._branches[-1], len(self._branches) == 1
+        if len(board.move_stack) == self.plies:
+            self._skip_branch()
+            if not is_main:
+                self._close()
+            return
+        if len(board.move_stack) == MAX_PLIES:
+            raise KeelbackError(f"it is longer than {MAX_PLIES:,} plies")
+        if self._has_result and is_main:
+            raise _BadWordError(f"the move {self._words.as_written} comes after the result")
         try:
-            make_searchable(headers.board())
-        except ValueError as error:
-            raise KeelbackError(f"its FEN tag is wrong: {error}") from error
+            move = parse_move(board, kind, word)
+        except KeelbackError as fault:
+            raise _BadWordError(f"{fault} move {self._numbered_move()}") from None
+        if not move and board.is_check():
+            raise _BadWordError(f"the null move {self._numbered_move()} is a pass while in check")
+        if not move and is_main and not self.null_moves:
+            raise _BadWordError(f"the null move {self._numbered_move()} is not legal in a game")
+        introduction = " ".join(branch.early_comments)
+        branch.node = branch.node.add_variation(
+            move, starting_comment=introduction, nags=branch.early_nags
+        )
+        branch.length, branch.early_comments, branch.early_nags = branch.length + 1, [], set()
+        board.push(move)
+        if self.source.moves.startswith(("+", "#"), self._words.end) and board.is_check():
+            self._words.pass_check_sign()
 
+    def _number(self, number: int) -> None:
+        """A wrong number is often the only sign of a missing move. Each new error is told once."""
+        error = number - self._board.fullmove_number
+        if error and error != self._numbering:
+            self.warn(self._placed(f"the number {number} stands at move {number - error}"))
+        self._numbering = error
 
-def _tidy_moves(text: str) -> str:
-    pieces = _COMMENT.split(text)  # moves and comments in turn
-    if len(pieces) > 1 and pieces[-2].startswith("{") and not pieces[-2].endswith("}"):
-        raise KeelbackError("a comment is opened with { and never closed")
-    for index in range(0, len(pieces), 2):
-        code = pieces[index] if pieces[index].isascii() else pieces[index].translate(_TYPOGRAPHY)
-        pieces[index] = _LOWER_CASE_CASTLING.sub(lambda castling: castling[0].upper(), code)
-        for word in _MOVE_LIKE_WORD.findall(code):
-            if not _MOVE.fullmatch(word) and any(map(str.isdigit, word)):
-                raise KeelbackError(
-                    f"cannot read the move {word[:20]}: pieces are K, Q, R, B and N,"
-                    " and squares a1 to h8"
-                )
-    return "".join(pieces)
+    def _closed(self, comment: str) -> str:
+        if comment[0] == "{" and not comment.endswith("}"):
+            raise KeelbackError(self._placed("a comment is opened with { and never closed"))
+        return _comment_text(comment)
 
+    def _comment(self, text: str) -> None:
+        branch = self._branches[-1]
+        if branch.length or len(self._branches) == 1:
+            add_comment(branch.node, text)
+        elif text:
+            branch.early_comments.append(text)
 
-class _StrictBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
-    """Stops at the first bad move, where python-chess would log it and return half a game."""
+    def _nag(self, nag: int) -> None:
+        branch = self._branches[-1]
+        (branch.node.nags if branch.length else branch.early_nags).add(nag)
 
-    def __init__(self, variations: bool, plies: int | None, null_moves: bool) -> None:
-        super().__init__()
-        self._variations = variations
-        self._plies = plies
-        self._null_moves = null_moves
+    def _result(self, result: str) -> None:
+        tags = self.game.headers
+        if len(self._branches) > 1:  # as at the end of another game that is quoted
+            self._comment(result)
+            return
+        self._has_result = True
+        if tags["Result"] in ("*", "", "?"):
+            tags["Result"] = result
+        elif result not in ("*", tags["Result"]):
+            self.warn(self._placed(f"the result {result} gives way to {tags['Result'][:20]}"))
+            self._comment(result)
 
-    def begin_variation(self) -> chess.pgn.SkipType | None:  # type: ignore[override]
-        if not self._variations:
-            return chess.pgn.SKIP
-        super().begin_variation()
-        return None
+    def _open(self) -> None:
+        branch, start = self._branches[-1], self._words.start
+        if len(self._branches) > MAX_NESTING:
+            raise KeelbackError(self._placed(f"variations are nested over {MAX_NESTING:,} deep"))
+        if not self.variations:
+            self._skip_variation()
+        elif branch.length and branch.node.parent:
+            self._branches.append(_Branch(branch.node.parent, start))
+            self._board.pop()
+        else:
+            self.warn(self._placed("a variation that follows no move is now a comment"))
+            self._skip_variation()
+            self._comment(self._text_from(start, self._words.end))
 
-    def end_variation(self) -> None:
-        if self._variations:
-            super().end_variation()
+    def _close(self) -> None:
+        if len(self._branches) == 1:
+            raise _BadWordError("a ) closes no variation")
+        closed = self._branches.pop()
+        for _ in range(closed.length):
+            self._board.pop()
+        node = self._branches[-1].node
+        assert node.move is not None
+        self._board.push(node.move)
+        add_comment(node, " ".join([*closed.early_comments, _nag_text(closed.early_nags)]))
 
-    def begin_parse_san(self, board: chess.Board, san: str) -> chess.pgn.SkipType | None:
-        self._board, self._san = board, san
-        return chess.pgn.SKIP if len(board.move_stack) == self._plies else None
+    def _close_as_comment(self) -> None:
+        branch, start = self._branches[-1], self._words.start
+        self._skip_branch()
+        if branch.length:
+            self._comment(self._text_from(start, self._words.start))
+        else:
+            branch.early_comments = [self._text_from(branch.start, self._words.end)]
+            branch.early_nags = set()
+        self._close()
 
-    def visit_move(self, board: chess.Board, move: chess.Move) -> None:
-        if not move and len(self.variation_stack) == 1 and not self._null_moves:
-            raise KeelbackError(f"the null move {self._numbered_move()} is not legal in a game")
-        super().visit_move(board, move)
+    def _skip_variation(self) -> None:
+        self._branches.append(_Branch(self.game, self._words.start))
+        self._skip_branch()
+        self._branches.pop()
 
-    def handle_error(self, error: Exception) -> None:
-        fault = "ambiguous" if isinstance(error, chess.AmbiguousMoveError) else "illegal"
-        raise KeelbackError(f"{fault} move {self._numbered_move()}") from error
+    def _skip_branch(self) -> None:
+        """Go to its closing bracket. Of the main line, only the result is still wanted."""
+        depth, is_main = 0, len(self._branches) == 1
+        for kind, word in self._words:
+            depth += (kind == "open") - (kind == "close")
+            if kind == "comment":
+                self._closed(word)
+            elif is_main and kind == "result" and not depth:
+                self._result(plain_result(word))
+            elif depth < 0 and not is_main:
+                return
+        if not is_main:
+            self._words.start = self._branches[-1].start
+            raise KeelbackError(self._placed("a variation is opened with ( and never closed"))
+
+    def _text_from(self, start: int, end: int) -> str:
+        return " ".join(self.source.moves[start:end].translate(_NO_BRACES).split())
 
     def _numbered_move(self) -> str:
         dots = "." if self._board.turn == chess.WHITE else "..."
-        return f"{self._board.fullmove_number}{dots} {self._san}"
+        return f"{self._board.fullmove_number}{dots} {self._words.as_written}"
+
+    def _placed(self, message: str) -> str:
+        lines = self.source.move_lines
+        if not lines:
+            return message
+        return f"{message} (line {lines[bisect(self._line_ends, self._words.start)]})"
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [end.start() for end in re.finditer("\n", self.source.moves)]
+
+
+def _comment_text(comment: str) -> str:
+    inside = comment[1:] if comment[0] == ";" else comment[1:].removesuffix("}")
+    return inside.translate(_NO_BRACES).strip()
+
+
+def _nag_text(nags: set[int]) -> str:
+    """For those that have no move to belong to."""
+    return " ".join(f"${nag}" for nag in sorted(nags))

@@ -40,15 +40,33 @@ class Book:
         return weights
 
     def choose(
-        self, board: chess.Board, *, best: bool = False, rng: random.Random | None = None
+        self,
+        board: chess.Board,
+        *,
+        best: bool = False,
+        rng: random.Random | None = None,
+        may_repeat: bool = True,
     ) -> chess.Move | None:
         """The heaviest move if `best`, else one drawn by weight. None when out of book."""
         weights = self.weights(board)
+        if not may_repeat:
+            weights = Counter({m: w for m, w in weights.items() if not _risks_a_draw(board, m)})
         if not weights:
             return None
         if best:
             return weights.most_common(1)[0][0]
         return (rng or random).choices(list(weights), list(weights.values()))[0]
+
+
+def _risks_a_draw(board: chess.Board, move: chess.Move) -> bool:
+    """A book knows positions, and not how often they have stood. The search does."""
+    if board.is_zeroing(move):
+        return False
+    later = board.copy(stack=board.halfmove_clock)
+    later.push(move)
+    while later.move_stack and not later.is_repetition(2):
+        later.pop()
+    return bool(later.move_stack)
 
 
 def _open(path: Path) -> chess.polyglot.MemoryMappedReader:

@@ -8,7 +8,8 @@ from ..common.errors import KeelbackError
 from ..common.outputs import check_outputs, write_atomically
 from ..common.progress import advance, note, progress_bar
 from ..common.textfile import TextFile
-from ..formats.pgn import parse_game, split_games
+from ..formats.pgn import parse_game
+from ..formats.pgn_games import split_games
 from ..formats.problems import Problems
 from .book_builder import BookBuilder
 
@@ -72,7 +73,7 @@ def _add_games(
         bytes_before = 0
         for file, file_problems in zip(files, problems, strict=True):
             number = 0
-            for text in split_games(file):
+            for text in split_games(file, file_problems.pass_over, line_by_line=True):
                 number = text.number
                 try:
                     builder.add(parse_game(text, variations=False, plies=plies))

@@ -11,7 +11,8 @@ import chess
 
 from ..common.errors import KeelbackError
 from ..common.textfile import TextFile
-from ..formats.pgn import GameText, parse_game
+from ..formats.pgn import parse_game
+from ..formats.pgn_games import GameText
 
 BUILT_IN_TABLE = Path(__file__).with_name("names.tsv")
 COLUMNS = ("eco", "name", "pgn")

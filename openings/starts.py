@@ -4,7 +4,7 @@ import hashlib
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,8 +13,9 @@ import chess
 from ..common.errors import KeelbackError
 from ..common.terminal import warn
 from ..common.textfile import TextFile
-from ..formats.pgn import GameText, parse_game, split_games
-from ..formats.positions import check_syntax, is_position, parse_position, position_lines
+from ..formats.pgn import parse_game
+from ..formats.pgn_games import GameText, split_games
+from ..formats.positions import check_syntax, holds_games, parse_position, position_lines
 from ..formats.problems import Problems
 from .book import Book
 
@@ -22,7 +23,7 @@ BUILT_IN_LINES = Path(__file__).with_name("level_lines.txt")
 BOOK_SUFFIXES = (".bin", ".book")
 BOOK_PLIES = 16  # how far to follow a book, unless told
 MAX_REPEATED_WALKS = 200  # a book that repeats itself this often in a row has no more to give
-SNIFFED_LINES = 100
+SNIFFED_ENTRIES = 100
 CHESS960_POSITIONS = 960
 
 Entry = TypeVar("Entry")
@@ -142,20 +143,16 @@ class Starts:
 
     def _text_starts(self) -> Iterator[Start]:
         entries = self._read_entries()
-        self._refuse_chess960_file(entries[:SNIFFED_LINES])
+        self._refuse_chess960_file(entries[:SNIFFED_ENTRIES])
         self._rng.shuffle(entries)
         for entry in entries:
             yield from self._usable(entry.place, self._parse, entry)
 
     def _read_entries(self) -> list[GameText | _PositionText]:
-        rest = iter(TextFile(self._path, self._encoding))
-        head = list(islice(rest, SNIFFED_LINES))
-        lines = chain(head, rest)
+        lines = TextFile(self._path, self._encoding)
         entries: list[GameText | _PositionText] = []
-        if any(split_games(head)) and not any(
-            is_position(text) for _, text in position_lines(head)
-        ):
-            for game in split_games(lines):
+        if holds_games(lines.first_lines()):
+            for game in split_games(lines, self._problems.pass_over, line_by_line=True):
                 self._digest.update(f"{game.tags}\n{game.moves}\n".encode())
                 entries.append(game)
             return entries
@@ -188,7 +185,7 @@ class Starts:
 
     def _parse(self, entry: GameText | _PositionText) -> Start:
         if isinstance(entry, _PositionText):
-            return self._start(parse_position(entry.text)[0])
+            return self._start(parse_position(entry.text, self._plies)[0])
         return self._start(parse_game(entry, variations=False, plies=self._plies).end().board())
 
     def _start(self, board: chess.Board) -> Start:

@@ -6,17 +6,24 @@ python tools/compare_blunders.py STANDARD.pgn OTHER.pgn
 import argparse
 from collections import Counter
 
+from keelback import KeelbackError
 from keelback.analysis.notation import numbered
 from keelback.analysis.review.judgement import Verdict
 from keelback.common.table import format_table
-from keelback.formats.pgn import read_games
+from keelback.common.textfile import TextFile
+from keelback.formats.pgn import parse_game
+from keelback.formats.pgn_games import split_games
 
 
 def verdicts(path):
     """Each move of the file, by name, with its verdict or "unmarked"."""
     found = {}
-    for entry in read_games(path):
-        for node in entry.game.mainline() if entry.game else ():
+    for entry in split_games(TextFile(path)):
+        try:
+            game = parse_game(entry, null_moves=True)
+        except KeelbackError:
+            continue  # `analyse` has said why, and copied it without verdicts
+        for node in game.mainline():
             names = [verdict.name.lower() for verdict in Verdict if verdict.nag in node.nags]
             move = f"game {entry.number}, {numbered(node.parent.board(), node.move)}"
             found[move] = names[-1] if names else "unmarked"

@@ -12,6 +12,7 @@ import filelock
 from ..common.arguments import positive_int, whole_number
 from ..common.errors import KeelbackError
 from ..common.progress import progress_bar
+from ..common.terminal import warn
 from ..engine.compiled.network import SHIPPED_NETWORK, load_network
 from ..engine.core.eval.architecture import SCORE_SCALE
 from ..runners.engine_spec import split_setting
@@ -72,6 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise KeelbackError(f"another run is writing {path}: choose another --seed") from None
     with lock:
         shard = open_shard(path, description | {"seed": arguments.seed})
+        for damage in shard.damage:
+            warn(f"{path} was damaged: {damage}. What was lost is made again")
         with (
             open_executor(
                 arguments.concurrency, arguments.scheduler, cleanup=close_players

@@ -17,7 +17,8 @@ from ..common.errors import KeelbackError
 from ..common.textfile import TextFile
 from ..engine.driver import wdl
 from ..formats.comments import comments_of
-from ..formats.pgn import parse_game, split_games
+from ..formats.pgn import parse_game
+from ..formats.pgn_games import split_games
 
 NAMES = (
     "MIDPOINT_WITH_NO_MATERIAL",

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..common.arguments import non_negative_float, positive_float, positive_int, whole_number
 from ..common.errors import KeelbackError
 from ..common.progress import advance, progress_bar
+from ..common.terminal import warn
 from .games.dataset import Dataset
 from .games.shards import read_shard, shard_paths
 from .learning.trainer import Report, Trainer
@@ -45,6 +46,9 @@ def open_dataset(arguments: argparse.Namespace) -> Dataset:
     if arguments.result_weight > 1:
         raise KeelbackError(f"--result-weight must be from 0 to 1, not {arguments.result_weight:g}")
     shards = [read_shard(path) for path in shard_paths(arguments.data)]
+    for shard in shards:
+        for damage in shard.damage:
+            warn(f"{shard.path} is damaged: {damage}. That is skipped; `datagen` makes it again")
     data = Dataset(shards, arguments.positions, arguments.result_weight)
     print(
         f"{data.positions:,} positions from {data.games:,} games; {len(data.held_out):,} held out"

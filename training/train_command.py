@@ -9,6 +9,7 @@ from ..common.arguments import positive_int
 from ..common.charts import chart, check_can_plot
 from ..common.errors import KeelbackError
 from ..common.outputs import check_outputs
+from ..common.terminal import warn
 from ..engine.compiled.network import load_network, save_network
 from .fitting import add_fitting_arguments, learning_threads, open_dataset, run_with_progress
 from .games.lessons import MAX_LABEL
@@ -50,7 +51,12 @@ def run(arguments: argparse.Namespace) -> int:
     _check_sources(arguments)
     out: Path = arguments.out
     inputs = [*shard_paths(arguments.data), arguments.start_from, arguments.teacher_network]
-    check_outputs([out, arguments.plot], inputs=inputs, overwrite=arguments.overwrite)
+    checkpoint = out.parent / f"{out.name}.checkpoint"
+    check_outputs([out, arguments.plot, checkpoint], inputs=inputs, overwrite=True)
+    for output in filter(None, [out, arguments.plot]):
+        # The run that left the checkpoint had leave to replace what was there before it.
+        if not _is_older(output, checkpoint):
+            check_outputs([output], overwrite=arguments.overwrite)
     if arguments.plot:
         check_can_plot(arguments.plot)
     layers, start = _first_layers(arguments)
@@ -68,10 +74,14 @@ def run(arguments: argparse.Namespace) -> int:
         "epochs": epochs,
         "positions": data.positions,
     } | {name: getattr(arguments, name) for name in ("rate", "result_weight", "seed", "scale")}
-    checkpoint = out.with_name(f"{out.name}.checkpoint")
-    if checkpoint.exists() and not arguments.overwrite:
-        restore_checkpoint(checkpoint, trainer, model, settings)
-        print(f"going on from {checkpoint}")
+    if checkpoint.exists():
+        try:
+            restore_checkpoint(checkpoint, trainer, model, settings)
+            print(f"going on from {checkpoint}")
+        except KeelbackError as error:
+            if not arguments.overwrite:
+                raise KeelbackError(f"{error}: add --overwrite to start again") from None
+            warn(f"{error}, so the training starts again")
     for _ in run_with_progress(trainer):
         save_checkpoint(checkpoint, trainer, model, settings)
 
@@ -81,6 +91,10 @@ def run(arguments: argparse.Namespace) -> int:
         _plot(trainer.reports, arguments.plot)
     print(f"{trainer.reports[-1]}\nwrote {out}; the UCI option EvalFile loads it")
     return 0
+
+
+def _is_older(first: Path, second: Path) -> bool:
+    return first.exists() and second.exists() and first.stat().st_mtime < second.stat().st_mtime
 
 
 def _check_sources(arguments: argparse.Namespace) -> None:

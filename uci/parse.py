@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import chess
 
@@ -13,6 +14,9 @@ SEARCH_LIMITS = ("wtime", "btime", "movetime", "depth", "nodes", "mate", "perft"
 GO_NUMBERS = (*SEARCH_LIMITS, "winc", "binc", "movestogo")
 GO_WORDS = (*GO_NUMBERS, "infinite", "ponder", "searchmoves")
 LARGEST_NUMBER = 10**15  # anything larger is as good as endless, and would overflow in the core
+FEN_FIELDS, FEN_COUNTERS = 4, 2
+NUMBER = re.compile(r"[-+]?\d")
+CHESS = re.compile(r"fen$|startpos$|\w*/\w*/|[NBRQK]?[a-h]?[1-8]?x?[a-h][1-8]|O-O", re.IGNORECASE)
 
 
 def find_command(line: str, commands: Container[str]) -> tuple[str, str] | None:
@@ -27,21 +31,24 @@ def parse_setoption(text: str) -> tuple[str, str]:
     """The name and the value. Spaces inside the value are kept, for it may be a path."""
     before, *value = re.split(r"\svalue(?:\s|$)", text, maxsplit=1)
     words = before.split()
-    if len(words) < 2 or words[0] != "name":
+    if "name" not in words[:-1]:
         raise KeelbackError("expected setoption name NAME value VALUE")
-    return " ".join(words[1:]), "".join(value).strip()
+    return " ".join(words[words.index("name") + 1 :]), "".join(value).strip()
 
 
-def parse_position(text: str) -> tuple[str, list[str]]:
-    """The FEN that the game starts from, and its moves."""
+def parse_position(text: str) -> tuple[str, list[str], list[str]]:
+    """The FEN that the game starts from, its moves, and the words that were skipped."""
     words = text.split()
     end = words.index("moves") if "moves" in words else len(words)
-    match words[:end]:
-        case ["startpos"]:
-            return chess.STARTING_FEN, words[end + 1 :]
-        case ["fen", *fields] if fields:
-            return " ".join(fields), words[end + 1 :]
-    raise KeelbackError("expected position startpos or position fen FEN, then moves MOVE ...")
+    start = next((at for at, word in enumerate(words[:end]) if word in ("startpos", "fen")), end)
+    fields = words[start + 1 : end] if words[start : start + 1] == ["fen"] else []
+    counters = takewhile(NUMBER.match, fields[FEN_FIELDS : FEN_FIELDS + FEN_COUNTERS])
+    fields = [*fields[:FEN_FIELDS], *counters]
+    skipped = words[:start] + words[start + 1 + len(fields) : end]
+    # To skip a move or a second position would be to search the wrong one.
+    if start == end or (words[start] == "fen" and not fields) or any(map(CHESS.match, skipped)):
+        raise KeelbackError("expected position startpos or position fen FEN, then moves MOVE ...")
+    return " ".join(fields) or chess.STARTING_FEN, words[end + 1 :], skipped
 
 
 @dataclass

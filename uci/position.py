@@ -28,10 +28,13 @@ class CurrentPosition:
             self._chess960, self._board = chess960, None
             self.set(self._text)  # castling may now mean something else
 
-    def set(self, text: str) -> None:
-        """Obey a `position` command. A bad one leaves no position, rather than an older one."""
+    def set(self, text: str) -> list[str]:
+        """Obey a `position` command, and return the words that it skipped.
+
+        A bad command leaves no position, rather than an older one.
+        """
         board, self._board, self._text = self._board, None, text
-        fen, moves = parse_position(text)
+        fen, moves, skipped = parse_position(text)
         if board is None or fen != self._fen:
             board = self._start_from(fen)
         kept = _common_length(moves, self._moves[: len(board.move_stack)])
@@ -40,6 +43,7 @@ class CurrentPosition:
         for move in moves[kept:]:
             _play(board, move)
         self._board, self._fen, self._moves = board, fen, moves
+        return skipped
 
     def _start_from(self, fen: str) -> chess.Board:
         try:

@@ -56,7 +56,8 @@ class Session:
         self._searchers.new_game()
 
     def position(self, text: str) -> None:
-        self._position.set(text)
+        if skipped := self._position.set(text):
+            self._console.note(f"position ignores {' '.join(skipped)}")
 
     def draw(self, _: str) -> None:
         self._console.send(*report.diagram(self._position.board))
@@ -130,7 +131,7 @@ class Session:
         if not settings.book or is_analysis or limits.mate or limits.moves:
             return None
         try:
-            move = settings.book.choose(board, best=settings.best_book_move)
+            move = settings.book.choose(board, best=settings.best_book_move, may_repeat=False)
         except KeelbackError as error:  # the file may have gone since it was chosen
             self.complain(error)
             return None

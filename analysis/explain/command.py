@@ -1,14 +1,13 @@
 """`keelback explain`: draw the tree that minimax or alpha-beta searches."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ...common.arguments import add_encoding_argument, whole_number
 from ...common.errors import KeelbackError
-from ...common.outputs import check_outputs, write_atomically
+from ...common.outputs import check_outputs, check_suffix, write_atomically
 from ...common.table import format_table
 from ...common.terminal import say
 from ...common.textfile import TextFile
@@ -72,6 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     file = arguments.svg or arguments.json
     if file not in (None, STANDARD_OUTPUT):
+        check_suffix(file, ".svg" if arguments.svg else ".json")
         source = Path(arguments.tree) if arguments.tree and _is_file(arguments.tree) else None
         check_outputs([file], inputs=[source], overwrite=arguments.overwrite)
 
@@ -137,9 +137,6 @@ def _is_file(source: str) -> bool:
 def _read_tree(source: str, encoding: str | None) -> Tree:
     if not _is_file(source):
         return parse_tree(source)
-    if source == "-":
-        typed = sys.stdin.buffer.read(MAX_CHARACTERS + 1)
-        return parse_tree(typed.decode(encoding or "utf-8-sig", "replace"))
     lines, length = [], 0
     for line in TextFile(source, encoding):
         lines.append(line)

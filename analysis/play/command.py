@@ -8,7 +8,7 @@ from pathlib import Path
 import chess
 
 from ...common.arguments import whole_number
-from ...common.outputs import check_outputs
+from ...common.outputs import check_outputs, check_suffix
 from ...engine.api import Engine
 from ...engine.driver.skill import FULL_STRENGTH
 from ...engine.limits import Limits
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     board = board_from_fen(arguments.fen)
+    check_suffix(arguments.pgn, ".pgn")
     check_outputs([arguments.pgn], overwrite=arguments.overwrite)
     sides = {"white": chess.WHITE, "black": chess.BLACK, "random": random.choice(chess.COLORS)}
     limits = Limits(time=arguments.movetime / 1000)

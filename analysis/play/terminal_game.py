@@ -14,6 +14,7 @@ from ...common.outputs import check_outputs, write_atomically
 from ...common.terminal import say
 from ...engine.driver.skill import FULL_STRENGTH
 from ...engine.result import Result
+from ...formats.pgn_export import game_text
 from ..diagram import show_board
 from ..notation import numbered, score_text
 from .typed_move import parse_typed_move
@@ -164,7 +165,7 @@ class TerminalGame:
             Black=names[chess.BLACK],
             Result=(self._ending() or ["*"])[0],
         )
-        return game.accept(chess.pgn.StringExporter())
+        return game_text(game).rstrip()
 
     def _ending(self) -> tuple[str, str] | None:
         """The result and its reason. Draws that could be claimed are, as on chess servers."""

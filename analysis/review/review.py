@@ -8,9 +8,7 @@ import chess
 import chess.pgn
 from chess.engine import Cp, Mate, PovScore, Score
 
-from ...common.errors import KeelbackError
 from ...engine.core.scores import FIFTY_MOVES
-from ...engine.validity import make_searchable
 from ...openings.names import Opening, load_names
 from .analyst import Analyst, Assessment
 from .judgement import Verdict, centipawns_lost, judge, winning_chances
@@ -109,7 +107,7 @@ def review_game(
     game: chess.pgn.Game, analyst: Analyst, on_move: Callable[[], object] = lambda: None
 ) -> Review:
     """Works from the last move to the first, so that the engine knows what each move led to."""
-    board = _play_through(game)
+    board = game.end().board()
     opening = None if board.chess960 else load_names().of_game(board)
     analyst.new_game()
     claimed_draw = board.is_repetition() or board.is_fifty_moves()
@@ -173,13 +171,3 @@ def _seen_before(move: chess.Move, reply: Assessment) -> Assessment:
     if (moves := score.mate()) is not None and score > Cp(0):
         score = Mate(moves + 1)
     return Assessment(score, (move, *reply.pv))
-
-
-def _play_through(game: chess.pgn.Game) -> chess.Board:
-    board = game.board()
-    make_searchable(board)
-    for move in game.mainline_moves():
-        if not move and board.is_check():
-            raise KeelbackError(f"move {board.fullmove_number} is a pass while in check")
-        board.push(move)
-    return board

@@ -18,7 +18,7 @@ from ...common.charts import check_can_plot
 from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs, write_atomically
 from ...common.progress import advance, note, progress_bar
-from ...common.terminal import warn
+from ...common.terminal import say, warn
 from ...formats.problems import MAX_SHOWN
 from ...openings.names import OpeningNames, load_names
 from ...openings.starts import Starts
@@ -253,4 +253,4 @@ def _publish(match: Match, arguments: argparse.Namespace) -> None:
     if arguments.plot:
         plot(match, arguments.plot)
     if match.standings.finished:
-        print(report.summary(match), flush=True)
+        say(report.summary(match))

@@ -7,10 +7,9 @@ import chess
 import chess.pgn
 
 from ...formats.comments import set_comments
+from ...formats.pgn_export import game_text
 from ...openings.names import OpeningNames
 from .game import Fixture, PlayedGame, PlayedMove
-
-COLUMNS = 100
 
 
 def to_pgn(played: PlayedGame, names: OpeningNames) -> str:
@@ -44,7 +43,7 @@ def to_pgn(played: PlayedGame, names: OpeningNames) -> str:
         node = node.add_variation(move_made, comment=f"{comment}, {ending}" if is_last else comment)
     if not comments:
         set_comments(game, [ending])
-    return game.accept(chess.pgn.StringExporter(columns=COLUMNS)) + "\n\n"
+    return game_text(game)
 
 
 def _limit_tags(fixture: Fixture) -> dict[str, str]:
@@ -80,4 +79,4 @@ def _comment(played: PlayedMove) -> str:
 def _plain(text: str) -> str:
     """Names and engines' output must not end a tag or a comment, whoever reads the file."""
     text = text.translate(str.maketrans('"\\{}[]', "'/()()"))
-    return re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]+", " ", text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text)

@@ -16,7 +16,7 @@ from typing import Any
 import filelock
 
 from ...common.errors import KeelbackError
-from ...common.outputs import check_outputs, write_atomically
+from ...common.outputs import append_whole, check_outputs, write_atomically
 from .standings import WHITE_HALF_POINTS, GameRecord
 
 FORMAT = "keelback match state"
@@ -61,14 +61,10 @@ class Journal:
     def add(self, game: GameRecord, pgn: str) -> None:
         self._append({"game": asdict(game), "pgn": pgn})
         if self._pgn:
-            with self._pgn.open("ab") as file:
-                file.write(pgn.encode())
+            append_whole(self._pgn, pgn.encode())
 
     def _append(self, record: dict[str, Any]) -> None:
-        with self.path.open("ab") as file:
-            file.write(json.dumps(record).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        append_whole(self.path, json.dumps(record).encode() + b"\n", sync=True)
 
     def _records(self) -> Iterator[tuple[bytes, Any]]:
         with self.path.open("rb") as file:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...common.charts import chart
+from ...common.terminal import printable
 from ..stats.elo import estimate
 from .match import Match
 
@@ -29,7 +30,7 @@ def plot(match: Match, path: Path) -> None:
     opponent = match.names[1] if len(match.names) == 2 else "the field"
     curve = list(elo_curve(match.standings.history))
     with chart(path) as axes:
-        axes.set_title(f"{match.names[0]} against {opponent}", parse_math=False)
+        axes.set_title(printable(f"{match.names[0]} against {opponent}"), parse_math=False)
         axes.set(xlabel="Games", ylabel="Elo")
         axes.axhline(0, color="grey", linewidth=0.8)
         if not curve:

@@ -10,6 +10,7 @@ from pathlib import Path
 import chess
 
 from ...common.arguments import positive_int
+from ...common.terminal import say
 from ...engine.api import Engine
 from ...engine.driver.searchers import EVALUATIONS
 from ...engine.limits import Limits
@@ -66,6 +67,6 @@ def run(arguments: argparse.Namespace) -> int:
                 started = time.perf_counter()
                 theirs.add(peer.search(arguments.depth), started)
     if peer:
-        print(f"{peer.name}: {theirs}\nratio: {ours.speed / theirs.speed:.2f}")
+        say(f"{peer.name}: {theirs}\nratio: {ours.speed / theirs.speed:.2f}")
     print(ours)
     return 0

@@ -11,10 +11,9 @@ import chess
 
 from ...common.arguments import add_encoding_argument, positive_int
 from ...common.errors import KeelbackError
-from ...common.terminal import warn
+from ...common.terminal import say, warn
 from ...common.textfile import TextFile
 from ...engine.compiled.loader import wait_for_core
-from ...engine.validity import make_searchable
 from ...formats.positions import parse_position, position_lines
 from ...formats.problems import Problems
 from .bench_command import Tally
@@ -52,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
     is_fen = arguments.source.count("/") == 7 and " " in arguments.source
     if is_fen and not Path(arguments.source).exists():
         problems = None
-        cases: list[Case] = [(_board(arguments.source)[0], arguments.depth or DEPTH, None)]
+        cases: list[Case] = [
+            (parse_position(arguments.source.strip())[0], arguments.depth or DEPTH, None)
+        ]
     else:
         problems = Problems(Path(arguments.source))
         cases = list(
@@ -94,15 +95,9 @@ def _count(cases: list[Case], against: str | None) -> int:
     if cases[0][2] is not None:
         print(f"{len(cases) - wrong} of {len(cases)} counts are right")
     if peer and theirs.speed:
-        print(f"{peer.name}: {theirs}\nratio: {ours.speed / theirs.speed:.2f}")
+        say(f"{peer.name}: {theirs}\nratio: {ours.speed / theirs.speed:.2f}")
     print(ours)
     return wrong
-
-
-def _board(line: str) -> tuple[chess.Board, str]:
-    board, rest = parse_position(line.strip())
-    make_searchable(board)
-    return board, rest
 
 
 def _suite(
@@ -110,7 +105,7 @@ def _suite(
 ) -> Iterator[Case]:
     for number, line in position_lines(file):
         try:
-            board, rest = _board(line)
+            board, rest = parse_position(line)
             counts = COUNT.findall(rest)
             if not counts or len(counts) != len(re.findall(r"\bD\d", rest, re.IGNORECASE)):
                 raise KeelbackError(f"expected counts like `;D1 20`, found {rest[:60]!r}")

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ...common.arguments import add_encoding_argument
 from ...common.errors import KeelbackError
-from ...common.outputs import check_outputs, write_atomically
+from ...common.outputs import check_outputs, check_suffix, write_atomically
 from ...common.progress import advance, progress_bar
+from ...common.terminal import say
 from ...runners.engine_pool import engine_workers
 from ...runners.engine_spec import (
     EngineLimits,
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     engine = _engine(arguments)
+    check_suffix(arguments.json, ".json")
     check_outputs([arguments.json], inputs=[arguments.suite], overwrite=arguments.overwrite)
     puzzles, skipped = read_suite(arguments.suite, arguments.encoding)
     answers: list[Answer] = []
@@ -89,5 +91,5 @@ def _publish(
             "settings": {"suite": arguments.suite.name, "engine": engine.to_json()},
         }
         write_atomically(arguments.json, json.dumps(result, indent=2) + "\n")
-    print(report.summary(answers))
-    print(f"Engine    {engine.name}, {engine.limits}", flush=True)
+    say(report.summary(answers))
+    say(f"Engine    {engine.name}, {engine.limits}")

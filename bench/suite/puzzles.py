@@ -1,8 +1,4 @@
-"""Reading a test suite: EPD positions with `bm`, `am`, `dm`, `bm #N` or STS points.
-
-python-chess parses EPD operations too, but refuses `bm #3`, `bm 0-0` and an unquoted `id`,
-all of which published suites use.
-"""
+"""Reading a test suite: EPD positions with `bm`, `am`, `dm`, `bm #N` or STS points."""
 
 import re
 from collections.abc import Iterable
@@ -14,13 +10,12 @@ import chess
 from ...common.errors import KeelbackError
 from ...common.terminal import warn
 from ...common.textfile import TextFile
-from ...formats.positions import parse_position, position_lines
+from ...formats.positions import parse_operations, parse_position, position_lines
 from ...formats.problems import Problems
+from ...formats.words import MOVE_KINDS, Words, parse_move
 
-_OPERATION = re.compile(r'(\w+)((?:"(?:\\.|[^"\\])*"?|[^;"])*)')
 _MATE = re.compile(r"#?([-+]?\d{1,4})")
 _MOVE_WITH_POINTS = re.compile(r"([^\s,]{2,10})=(\d{1,9})\b")
-_CURLY_QUOTES = str.maketrans("\u201c\u201d", '""')
 
 
 @dataclass(frozen=True)
@@ -53,10 +48,7 @@ def read_suite(path: Path, encoding: str | None = None) -> tuple[list[Puzzle], i
 
 def parse_puzzle(number: int, line: str) -> Puzzle:
     board, text = parse_position(line)
-    operations = {
-        opcode.lower(): operand.strip().strip('"').replace('\\"', '"')
-        for opcode, operand in _OPERATION.findall(text.translate(_CURLY_QUOTES))
-    }
+    operations = parse_operations(text)
     best, mate = operations.get("bm", ""), operations.get("dm")
     if best.startswith("#"):
         best, mate = "", best
@@ -81,18 +73,15 @@ def _moves(board: chess.Board, text: str) -> tuple[chess.Move, ...]:
 
 
 def _move(board: chess.Board, word: str) -> chess.Move:
-    san = word.rstrip("!?")
-    if san.startswith("o-o"):
-        san = san.upper()
+    (kind, text), *rest = [*Words(word), ("", "")]
+    is_plain = all(other in ("symbol", "check", "") for other, _ in rest)
     try:
-        move = board.parse_san(san)  # which reads UCI notation too
-    except chess.AmbiguousMoveError:
-        raise KeelbackError(f"the move {word} is ambiguous") from None
-    except ValueError:
-        move = chess.Move.null()
-    if not move:
-        raise KeelbackError(f"{word[:20]} is not a legal move")
-    return move
+        if kind in MOVE_KINDS and is_plain and (move := parse_move(board, kind, text)):
+            return move
+    except KeelbackError as fault:
+        if str(fault) == "ambiguous":
+            raise KeelbackError(f"the move {word[:20]} is ambiguous") from None
+    raise KeelbackError(f"{word[:20]} is not a legal move")
 
 
 def _mate(text: str) -> int:

@@ -28,8 +28,7 @@ from .threads import ExtraThread, SearchThread
 
 MEGABYTE = 1 << 20
 FIRST_HASH_MB = 16
-# Wiping more could outlast a GUI's wait for `readyok`. New memory is zeroed as it comes into use.
-LARGEST_TABLE_TO_WIPE = 512 * MEGABYTE
+MOST_OF_FREE_MEMORY = 0.9  # a table that asks for a larger share of it gets half of it
 HASHFULL_SAMPLE = 200  # buckets
 SPARE_BYTES = 64 * MEGABYTE  # must be left for Python after the table and threads have had theirs
 
@@ -75,6 +74,7 @@ class CompiledSearcher:
         self._techniques = techniques
         self._stop = StopFlag()
         self._table = new_table(FIRST_HASH_MB)
+        self._is_table_wiped = False
         self._weights = weights_of(None)
         self._main = SearchThread(self._table, self._weights, self._stop)
         self._extras: list[ExtraThread] = []
@@ -91,7 +91,9 @@ class CompiledSearcher:
         for thread in self._extras:
             thread.state.table = self._table
         # Linux grants more than it has, and kills the process when the table fills.
-        megabytes = min(megabytes, (psutil.virtual_memory().available - SPARE_BYTES) // MEGABYTE)
+        free = (psutil.virtual_memory().available - SPARE_BYTES) // MEGABYTE
+        megabytes = megabytes if megabytes <= MOST_OF_FREE_MEMORY * free else free // 2
+        self._is_table_wiped = False
         while megabytes > 1:
             try:
                 table = new_table(megabytes)
@@ -137,15 +139,15 @@ class CompiledSearcher:
         return 1000 * int(np.count_nonzero(is_current)) // int(is_current.size)
 
     def new_game(self) -> None:
-        if self._table.size * Bucket.dtype.itemsize > LARGEST_TABLE_TO_WIPE:
-            self.set_hash(self._table.size * Bucket.dtype.itemsize // MEGABYTE)
-        else:
+        """This also makes the system map a new table's pages, which would be slow on the clock."""
+        if not self._is_table_wiped:
             clear_table(self._table)
+            self._is_table_wiped = True
         for thread in self._main, *self._extras:
             thread.forget()
 
     def begin(self, board: chess.Board, max_nodes: int | None) -> None:
-        self._stop.raised = False
+        self._stop.raised = self._is_table_wiped = False
         self._table.age = (self._table.age + 1) % AGES
         self._board, self._numbers, self._running = board, {}, []
         self._root = position_of(board), earlier_keys(board)

@@ -34,12 +34,14 @@ class Deepening:
     line_count: int = 1
     aspiration: bool = True
     enough_nodes: int | None = None  # start no iteration after this many
+    worse_moves: Sequence[Sequence[chess.Move]] = ()  # rank by rank, for when `moves` run out
 
     def run(self, board: chess.Board) -> list[Variation]:
         """The best lines, best first. There are none if not even one move was searched in time."""
         self._lines: list[Variation] = []
         self._best_move_nodes = 0
-        schedules = [new_schedule(self.aspiration) for _ in self.moves[: self.line_count]]
+        move_count = len(self.moves) + sum(map(len, self.worse_moves))
+        schedules = [new_schedule(self.aspiration) for _ in range(min(self.line_count, move_count))]
         self.searcher.begin(board, self.limits.nodes)
         try:
             with self.control.watching(self.clock, self.searcher.stop):
@@ -65,11 +67,13 @@ class Deepening:
         """Find each line in turn, among the moves that are left. Return False if stopped."""
         earlier = self._lines
         found: list[Variation] = []
-        moves = list(self.moves)
+        ranks = iter([self.moves, *self.worse_moves])
+        moves: list[chess.Move] = []
         complete = True
         while complete and len(found) < len(schedules):
-            schedule = schedules[len(found)]
-            line, complete = self._search_line(schedule, moves, earlier[0] if earlier else None)
+            moves = moves or list(next(ranks))
+            former = next((old for old in earlier if old.move in moves), None)
+            line, complete = self._search_line(schedules[len(found)], moves, former, not found)
             if line is None:
                 break
             found.append(line)
@@ -77,14 +81,17 @@ class Deepening:
             earlier = [old for old in earlier if old.move != line.move]
         # Pruning makes scores a little inconsistent, so a later line can beat an earlier one.
         found.sort(key=lambda line: (line.depth, line.score), reverse=True)
-        self._lines = (found + earlier)[: self.line_count]
+        self._lines = sorted(found + earlier, key=self._rank_of)[: self.line_count]
         return complete
 
+    def _rank_of(self, line: Variation) -> int:
+        return next((n for n, rank in enumerate(self.worse_moves, 1) if line.move in rank), 0)
+
     def _search_line(
-        self, schedule: Schedule, moves: list[chess.Move], line: Variation | None
+        self, schedule: Schedule, moves: list[chess.Move], line: Variation | None, is_first: bool
     ) -> tuple[Variation | None, bool]:
         """The best of `moves`, and whether its search finished. `line` was the best until now."""
-        depth, is_first_line = schedule.iteration, len(moves) == len(self.moves)
+        depth = schedule.iteration
         while True:
             if line:
                 moves.insert(0, moves.pop(moves.index(line.move)))
@@ -92,7 +99,7 @@ class Deepening:
             outcome = self.searcher.search(schedule.depth, alpha, beta, moves)
             if outcome.pv and outcome.score > alpha:
                 line = _updated(line, outcome, depth, beta)
-                if is_first_line:
+                if is_first:
                     self._best_move_nodes = outcome.best_move_nodes
             if not outcome.complete or take_score(schedule, outcome.score):
                 return line, outcome.complete

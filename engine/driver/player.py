@@ -15,7 +15,7 @@ from .deepening import Deepening
 from .reporter import describe
 from .searchers import Searchers
 from .skill import Skill
-from .tablebase import TablebaseAnswer, Tablebases
+from .tablebase import Tablebases
 from .variation import Variation
 from .wdl import PAWNS_WORTH, material
 
@@ -51,13 +51,14 @@ class Player:
         if not moves:
             return _game_over(board)
         clock = Clock(limits, self.move_overhead)
-        verdict = self._consult_tablebases(board, moves, lambda: control.is_over(clock))
-        if verdict:
-            moves = verdict.moves
+        verdict = None
+        if self.tablebases:
+            verdict = self.tablebases.judge(board, moves, lambda: control.is_over(clock), multipv)
+        moves, *worse_moves = verdict.ranks if verdict else [moves]
 
         def result_of(lines: Sequence[Variation]) -> Result:
             return Result(
-                lines=describe(board, lines[:multipv], verdict.result if verdict else None),
+                lines=describe(board, lines[:multipv], verdict.results if verdict else {}),
                 nodes=searcher.nodes,
                 time=control.elapsed,
                 seldepth=searcher.seldepth,
@@ -81,17 +82,14 @@ class Player:
             line_count=max(multipv, self.skill.candidates) if self.skill else multipv,
             aspiration=self.searchers.is_compiled(searcher),
             enough_nodes=self.skill.nodes if self.skill else None,
+            worse_moves=worse_moves,
         ).run(board)
         if not lines:
             return result_of([_guess(board, moves)])
         if self.skill:
-            lines.insert(0, lines.pop(lines.index(self.skill.choose(lines, self.rng))))
+            chosen = self.skill.choose([line for line in lines if line.move in moves], self.rng)
+            lines.insert(0, lines.pop(lines.index(chosen)))
         return result_of(lines)
-
-    def _consult_tablebases(
-        self, board: chess.Board, moves: list[chess.Move], is_out_of_time: Callable[[], bool]
-    ) -> TablebaseAnswer | None:
-        return self.tablebases.judge(board, moves, is_out_of_time) if self.tablebases else None
 
 
 def _root_moves(board: chess.Board, limits: Limits) -> list[chess.Move]:
@@ -108,7 +106,7 @@ def _root_moves(board: chess.Board, limits: Limits) -> list[chess.Move]:
 
 def _game_over(board: chess.Board) -> Result:
     score, result = (-MATE, -1) if board.is_check() else (DRAW, 0)
-    lines = describe(board, [Variation((), score, depth=0)], result)
+    lines = describe(board, [Variation((), score, depth=0)], {chess.Move.null(): result})
     return Result(lines, nodes=0, time=0.0, seldepth=0, hashfull=0, tbhits=0)
 
 

@@ -1,6 +1,6 @@
 """From the driver's variations to the user's results. python-chess checks every move on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import chess
 from chess.engine import Cp, Mate, PovScore, PovWdl, Score, Wdl
@@ -18,13 +18,14 @@ CERTAIN_WDL = {1: Wdl(GAMES, 0, 0), 0: Wdl(0, GAMES, 0), -1: Wdl(0, 0, GAMES)}
 
 
 def describe(
-    board: chess.Board, variations: Sequence[Variation], known_result: int | None = None
+    board: chess.Board, variations: Sequence[Variation], known: Mapping[chess.Move, int]
 ) -> tuple[Line, ...]:
-    """`known_result` is 1, 0 or -1 if the tablebases or the rules say who wins."""
+    """`known` has 1, 0 or -1 for each first move whose result the tablebases or the rules give."""
     model = WinModel(board)
     lines = []
     for variation in variations:
-        score, wdl = _judge(variation, model, known_result)
+        first_move = variation.pv[0] if variation.pv else chess.Move.null()
+        score, wdl = _judge(variation, model, known.get(first_move))
         lines.append(
             Line(
                 pv=playable_part(board, variation.pv),

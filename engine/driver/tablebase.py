@@ -26,9 +26,18 @@ SPARE_PLIES = 4  # some tables round their distances
 
 @dataclass(frozen=True)
 class TablebaseAnswer:
-    moves: list[chess.Move]  # those that hold the best result
-    result: int  # 1, 0 or -1, for the side to move
+    ranks: list[list[chess.Move]]  # best first. Only those of the first should be played
+    results: dict[chess.Move, int]  # 1, 0 or -1, for the side to move
     probes: int
+
+
+class _ProbedBoard(chess.Board):
+    """A damaged table may name a man that is absent, and python-chess would seek it for ever."""
+
+    def pieces_mask(self, piece_type: chess.PieceType, color: chess.Color) -> chess.Bitboard:
+        if mask := super().pieces_mask(piece_type, color):
+            return mask
+        raise ValueError("it lists the wrong men")
 
 
 class Tablebases:
@@ -55,14 +64,18 @@ class Tablebases:
         self._tables.close()
 
     def judge(
-        self, board: chess.Board, moves: Sequence[chess.Move], is_out_of_time: Callable[[], bool]
+        self,
+        board: chess.Board,
+        moves: Sequence[chess.Move],
+        is_out_of_time: Callable[[], bool],
+        lines: int = 1,
     ) -> TablebaseAnswer | None:
-        """None if the tables do not know the position, or could not answer in time."""
+        """Rank enough moves for so many lines. None if the tables cannot, or not in time."""
         if board.occupied.bit_count() > self.most_men or board.castling_rights:
             return None
         root = _Root(self._tables, board, is_out_of_time)
         try:
-            return root.judge(moves)
+            return root.judge(moves, lines)
         except (chess.syzygy.MissingTableError, TimeoutError):
             return None
         except KeelbackError as error:
@@ -83,29 +96,32 @@ class _Root:
         self._is_out_of_time = is_out_of_time
         self._probes = 0
 
-    def judge(self, moves: Sequence[chess.Move]) -> TablebaseAnswer:
+    def judge(self, moves: Sequence[chess.Move], lines: int) -> TablebaseAnswer:
         results = {move: self._result_after(move) for move in moves}
-        best = max(results.values())
-        kept = [move for move in moves if results[move] == best]
-        # Distances are slower to probe and come from other files. Results alone are still of use.
-        with contextlib.suppress(chess.syzygy.MissingTableError, TimeoutError):
-            if best == WIN:
-                kept, best = self._keep_winning(kept)
-            elif best == LOSS:
-                kept, best = self._keep_resisting(kept)
-        return TablebaseAnswer(kept, int(best / WIN), self._probes)
+        signs = {move: int(result / WIN) for move, result in results.items()}
+        ranks: list[list[chess.Move]] = []
+        for result in sorted(set(results.values()), reverse=True):
+            if sum(map(len, ranks)) >= lines:
+                break
+            preferred = equals = [move for move in moves if results[move] == result]
+            # Distances are slower to probe, and in other files. Results alone are still of use.
+            with contextlib.suppress(chess.syzygy.MissingTableError, TimeoutError):
+                if abs(result) == WIN:
+                    counts = {move: self._count_at_next_reset(move) for move in equals}
+                    signs |= {move: 0 for move in equals if counts[move] > FIFTY_MOVES}
+                    preferred = self._winning(counts) if result == WIN else self._resisting(counts)
+            others = [move for move in equals if move not in preferred]
+            ranks += [preferred, *([m for m in others if signs[m] == sign] for sign in (1, 0, -1))]
+        return TablebaseAnswer([rank for rank in ranks if rank], signs, self._probes)
 
-    def _keep_winning(self, moves: list[chess.Move]) -> tuple[list[chess.Move], int]:
-        counts = {move: self._count_at_next_reset(move) for move in moves}
+    def _winning(self, counts: dict[chess.Move, int]) -> list[chess.Move]:
         quickest = min(counts.values())
         is_free = self._board.halfmove_clock < PLIES_OF_FREEDOM and not self._has_repeated()
         allowed = max(quickest, FIFTY_MOVES - SPARE_PLIES) if is_free else quickest
-        kept = [move for move in moves if counts[move] <= allowed]
-        return kept, WIN if quickest <= FIFTY_MOVES else CURSED_WIN
+        return [move for move, count in counts.items() if count <= allowed]
 
-    def _keep_resisting(self, moves: list[chess.Move]) -> tuple[list[chess.Move], int]:
-        saving = [move for move in moves if self._count_at_next_reset(move) > FIFTY_MOVES]
-        return (saving, BLESSED_LOSS) if saving else (moves, LOSS)
+    def _resisting(self, counts: dict[chess.Move, int]) -> list[chess.Move]:
+        return [move for move, count in counts.items() if count > FIFTY_MOVES] or list(counts)
 
     def _result_after(self, move: chess.Move) -> int:
         self._board.push(move)
@@ -140,7 +156,7 @@ class _Root:
             raise TimeoutError
         self._probes += 1
         try:
-            return probe(self._board)
+            return probe(_ProbedBoard(self._board.fen()))
         except chess.syzygy.MissingTableError:
             raise
         except Exception as error:  # decoding damaged bytes can fail in any way at all

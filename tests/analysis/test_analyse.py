@@ -30,6 +30,7 @@ SCHOLARS_MATE = """[White "Attacker"]
 
 """
 FOOLS_MATE = '[White "Attacker"]\n\n1. f3 e5 2. g4 Qh4# 0-1\n\n'
+MATE_IN_ONE = "4k2r/8/8/8/8/8/PPP5/1K6 b - - 0 30"
 ILLEGAL = '[Event "Broken"]\n\n1. e4 e5 2. Ke3 { My note. } *\n\n'
 ANTICHESS = '[Variant "Antichess"]\n\n1. e3 b5 *\n\n'
 
@@ -209,6 +210,9 @@ def test_an_interruption_keeps_the_finished_games(analyse, tmp_path, monkeypatch
     [
         (["--pgn", "games.pgn", "--overwrite"], FOOLS_MATE, "also an input"),
         (["--pgn", "out", "--html", "out"], FOOLS_MATE, "two outputs"),
+        (["--html", "out.pgn"], FOOLS_MATE, "end it in .html"),
+        (["--pgn", "out.pgn.gz"], FOOLS_MATE, "end it in .pgn"),
+        (["--threads", 1024], FOOLS_MATE, "--threads can be at most 256"),
         (["--html", "absent/out"], FOOLS_MATE, "no folder"),
         (["--html", "out"], "", "has no games"),
         (["--pgn", "out"], ANTICHESS, "no game that can be reviewed"),
@@ -267,3 +271,48 @@ def test_games_as_real_programs_save_them(analyse, shared_data, tmp_path, name):
     assert [list(game.mainline_moves()) for game in reviewed] == [
         list(game.mainline_moves()) for game in originals
     ]
+
+
+@pytest.mark.parametrize(
+    ("words", "content", "expected"),
+    [
+        (MATE_IN_ONE.split(), None, "Rh1#"),
+        ([f"FEN: {MATE_IN_ONE}"], None, "Rh1#"),
+        (["1. f3 e5 2. g4"], None, "2. g4??"),
+        (["1.", "f3", "e5", "2.", "g4", "--lines", 1], None, "Qh4#"),
+        (["in.fen"], f"Mine\n{chess.STARTING_FEN}\n\n{MATE_IN_ONE}\n", "Line 4: 4k2r"),
+        (["in.epd"], "4k2r/8/8/8/8/8/PPP5/1K6 b - - bm Rh1#; id x\n", "Rh1#"),
+        (["-"], MATE_IN_ONE, "Rh1#"),
+        (["-"], FOOLS_MATE, "2. g4??"),
+    ],
+)
+def test_whatever_is_pasted_or_piped(analyse, tmp_path, monkeypatch, words, content, expected):
+    if content:
+        (tmp_path / words[0].replace("-", "piped")).write_text(content)
+    if words == ["-"]:
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper((tmp_path / "piped").open("rb")))
+    assert expected in analyse(*words).out
+
+
+def test_comments_prose_and_a_bad_side_line_reach_the_outputs(analyse, tmp_path):
+    games = 'My title\n[Event "a"] ; first\n\n1. f3 ; second\ne5 +/- (1... Ke3) *\nThe end'
+    err = analyse("--pgn", "out.pgn", "--html", "out.html", games=games).err
+    assert "game 1: illegal move 1... Ke3" in err
+    pgn, page = ((tmp_path / name).read_text("utf-8") for name in ("out.pgn", "out.html"))
+    assert all(text in pgn and text in page for text in ("first", "second", "1... Ke3"))
+    assert all(text in pgn for text in ("% My title\n", "% The end\n", "$16"))
+    assert not games_in(tmp_path / "out.pgn")[0].errors
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    ["(-0.5 → Mate in 1) Checkmate is now unavoidable. e4 was best.", "Mistake. e4 was best."],
+)
+def test_a_move_that_lichess_judged_gets_one_verdict(analyse, tmp_path, verdict):
+    games = FOOLS_MATE.replace("g4", f"g4? {{ {verdict} Mine. }}")
+    assert "replaces Lichess's verdicts" in analyse("--pgn", "out.pgn", games=games).err
+    g4 = games_in(tmp_path / "out.pgn")[0].end().parent
+    assert g4.nags == {chess.pgn.NAG_BLUNDER}
+    assert re.fullmatch(
+        r"Mine\. \[%eval #-1\] Blunder[^.]*\.", " ".join(" ".join(comments_of(g4)).split())
+    )

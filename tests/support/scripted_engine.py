@@ -13,9 +13,11 @@ from pathlib import Path
 
 import chess
 
+BAD_MOVES = {"illegal": "a1h7", "null": "0000", "none": "(none)", "escape": "\x1b[2J"}
+
 parser = argparse.ArgumentParser()
 parser.add_argument("--name", default="Scripted")
-parser.add_argument("--fault", choices=["crash", "hang", "illegal", "null", "none", "late"])
+parser.add_argument("--fault", choices=["crash", "hang", "late", *BAD_MOVES])
 parser.add_argument("--only-as", choices=["w", "b"], help="the colour that has the fault")
 parser.add_argument("--score", default="cp 0")
 parser.add_argument("--blind", action="store_true", help="never mate")
@@ -53,7 +55,7 @@ def misbehave():
     if settings.fault in ("hang", "late"):
         log("asleep")
         time.sleep(600 if settings.fault == "hang" else 0.3)
-    return {"illegal": "a1h7", "null": "0000", "none": "(none)"}.get(settings.fault)
+    return BAD_MOVES.get(settings.fault)
 
 
 def answer(board):

@@ -1,5 +1,6 @@
 """The whole path from games to a loaded network, on a tiny scale."""
 
+import os
 import re
 import runpy
 import shutil
@@ -22,7 +23,7 @@ from keelback.training.games import dataset
 from keelback.training.games.dataset import Dataset, Window
 from keelback.training.games.game import NO_LABEL
 from keelback.training.games.samples import RUN
-from keelback.training.games.shards import read_shard
+from keelback.training.games.shards import HEADER_BYTES, read_shard
 from keelback.training.learning.adam import MEAN_DECAY, pace_of
 from keelback.training.learning.backprop import SHARED_ERROR
 from keelback.training.learning.checkpoint import restore_checkpoint, save_checkpoint
@@ -176,7 +177,7 @@ def test_a_shard_is_not_continued_with_other_settings(folder):
 
 @pytest.mark.parametrize(
     ("place", "cause"),
-    [(0, "not a Keelback shard"), (9, "newer Keelback"), (16, "description"), (-9, "checksum")],
+    [(0, "not a Keelback shard"), (9, "newer Keelback"), (16, "description")],
 )
 def test_a_damaged_shard_is_refused(folder, tmp_path, place, cause):
     path = Path(shutil.copy(folder / "seed-1.shard", tmp_path))
@@ -184,8 +185,22 @@ def test_a_damaged_shard_is_refused(folder, tmp_path, place, cause):
     content[place] ^= 1
     path.write_bytes(content)
     with pytest.raises(KeelbackError, match=cause):
-        for batch in read_shard(path).batches:
-            batch.read_words()
+        read_shard(path)
+
+
+@pytest.mark.parametrize("place", [-HEADER_BYTES, -1, 5], ids=["header", "its check", "games"])
+def test_a_damaged_batch_is_skipped_and_made_again(folder, shard, tmp_path, place):
+    path = Path(shutil.copy(shard.path, tmp_path))
+    content, lost = bytearray(path.read_bytes()), shard.batches[3]
+    content[lost.offset + place] ^= 1
+    path.write_bytes(content)
+    assert contents(path).keys() == contents(shard.path).keys() - {lost.number}
+    if place > 0:
+        words = ["--out", tmp_path / "out", "--width", 64, "--epochs", 1]
+        assert f"batch {lost.number} fails its" in run_keelback("train", path, *words).stderr
+        run_keelback("datagen", tmp_path, "--positions", shard.positions, *SELF_PLAY)
+        assert lost.number in contents(path)
+        assert not read_shard(path).damage
 
 
 def test_a_shard_of_format_1_still_reads():
@@ -268,6 +283,38 @@ def test_training_resumes_exactly_and_integers_stay_close(shard, data, tmp_path)
         for board, _ in replay(shard.batches[0])
     ]
     assert np.abs(errors).mean() < 12
+
+
+def test_a_flipped_bit_in_a_checkpoint_is_refused_or_harmless(tmp_path):
+    whole, path = (DATA / "format-1.checkpoint").read_bytes(), tmp_path / "checkpoint"
+    data = Dataset([read_shard(FORMAT_1_SHARD)], None, 0.1)
+    model = NetworkModel(random_layers(64, 1, 2, seed=9), threads=1)
+    trainer = Trainer(model, data, epochs=4, rate=1, seed=1)
+    restore_checkpoint(DATA / "format-1.checkpoint", trainer, model, {})
+    expected, refusals = model.layers(), 0
+    for place in [*range(200), *range(len(whole) - 250, len(whole))]:
+        content = bytearray(whole)
+        content[place] ^= 1 << place % 8
+        path.write_bytes(content)
+        try:
+            restore_checkpoint(path, trainer, model, {})
+        except KeelbackError:
+            refusals += 1
+        assert all(map(np.array_equal, model.layers(), expected))
+    assert refusals > 100
+
+
+@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
+def test_a_run_that_was_replacing_a_network_goes_on(tmp_path, flags):
+    out = tmp_path / "k.nnue"
+    out.write_text("an earlier network")
+    os.utime(out, (0, 0))
+    shutil.copyfile(DATA / "format-1.checkpoint", tmp_path / "k.nnue.checkpoint")
+    words = ["train", FORMAT_1_SHARD, "--out", out, "--width", 64, "--buckets", 2, *flags]
+    assert "going on from" in run_keelback(*words).stdout
+    shutil.copyfile(DATA / "format-1.checkpoint", tmp_path / "k.nnue.checkpoint")
+    done = run_keelback(*words, "--seed", 2, status=0 if flags else 1)
+    assert "is from a run with seed 1, not 2" in done.stderr
 
 
 def test_a_checkpoint_of_format_1_holds_the_network_of_that_moment_and_goes_on(tmp_path):

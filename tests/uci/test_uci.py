@@ -250,3 +250,45 @@ def test_the_first_move_waits_for_no_library_that_reads_files_or_shows_progress(
     done = run_keelback(input=script, env=environment)
     assert "bestmove" in done.stdout and "numba" in done.stderr
     assert not re.search(r"\b(charset_normalizer|xopen|tqdm)\b", done.stderr)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "startpos joho",
+        "joho startpos",
+        f"fen {chess.STARTING_FEN} joho",
+        f"fen {chess.Board().epd()} joho",
+    ],
+)
+def test_position_skips_unknown_words(engine, words):
+    assert notes(engine.sync(f"position {words} moves e2e4")) == ["position ignores joho"]
+    assert "4P3/8/PPPP1PPP/RNBQKBNR b" in "".join(engine.sync("d"))
+
+
+@pytest.mark.parametrize("words", ["startpos e2e4", f"startpos fen {KIWIPETE}", "joho"])
+def test_position_skips_no_move_and_no_position(engine, words):
+    assert "expected position startpos" in notes(engine.sync(f"position {words}"))[0]
+
+
+def test_the_book_leaves_a_repetition_to_the_search(engine, tmp_path):
+    zaitsev = "e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O Be7 Re1 b5 Bb3 d6 c3 O-O h3 Bb7 d4 Re8"
+    sans = f"{zaitsev} Ng5 Rf8 Nf3 Re8 Ng5 Rf8 Nf3"
+    (tmp_path / "game.pgn").write_text(sans)
+    run_keelback("book", "build", "game.pgn", "book.bin", cwd=tmp_path)
+    engine.set("OwnBook", "true")
+    engine.set("BookFile", tmp_path / "book.bin")
+    board = chess.Board()
+    moves = [board.push_san(san).uci() for san in sans.split()]
+    from_book = [
+        bool(engine.search("depth 1", moves=" ".join(moves[:ply])).notes) for ply in range(20, 28)
+    ]
+    assert from_book == [True] * 2 + [False] * 6  # 12. Nf3 repeats the position after 10. d4
+
+
+def test_a_large_table_is_in_memory_before_each_game(engine):
+    engine.set("Hash", 600)
+    for _ in range(2):
+        engine.sync("ucinewgame")
+        assert psutil.Process(engine.process.pid).memory_info().rss > 600 * MB
+        engine.search("depth 1")

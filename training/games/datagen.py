@@ -79,12 +79,14 @@ def batch_size_for(positions: int) -> int:
 def fill_shard(shard: Shard, job: Job, positions: int, executor: Executor) -> Iterator[Batch]:
     """Add the batches that the shard lacks until it has so many positions, yielding each."""
     stored, total = {batch.number for batch in shard.batches}, shard.positions
-    if total >= positions:
+    lost = set(range(max(stored, default=0))) - stored if shard.damage else set()
+    if total >= positions and not lost:
         return
     missing = (number for number in itertools.count() if number not in stored)
     for batch in executor.map_unordered(functools.partial(play_batch, job), missing):
         append_batch(shard.path, batch)
         yield batch
         total += batch.positions
-        if total >= positions:
+        lost.discard(batch.number)
+        if total >= positions and not lost:
             return

@@ -5,14 +5,14 @@ import os
 import struct
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from ...common.errors import KeelbackError
-from ...common.outputs import write_atomically
+from ...common.outputs import append_whole, atomic_writer, write_atomically
 
 SUFFIX = ".shard"
 MAGIC = b"KEELDATA"
@@ -20,6 +20,7 @@ VERSION = 1
 FILE_HEADER = struct.Struct("<8sII")  # magic, version, length of the JSON description
 BATCH_HEADER = struct.Struct("<5I")  # number, games, positions, length and CRC-32 of the games
 HEADER_CHECK = struct.Struct("<I")  # CRC-32 of the batch header
+HEADER_BYTES = BATCH_HEADER.size + HEADER_CHECK.size
 MAX_DESCRIPTION_BYTES = 1 << 16
 
 
@@ -60,6 +61,7 @@ class Shard:
     description: dict[str, Any]  # what made the games
     batches: list[StoredBatch]
     whole_length: int  # anything after this is a batch that a kill cut short
+    damage: list[str]  # what is wrong with each batch that is left out
 
     @property
     def positions(self) -> int:
@@ -67,15 +69,25 @@ class Shard:
 
 
 def read_shard(path: Path) -> Shard:
-    """Index a shard without reading its games."""
-    size = path.stat().st_size
+    """Index a shard's sound batches."""
     with path.open("rb") as file:
         description = _read_description(path, file)
-        batches, end = [], file.tell()
-        while (batch := _read_batch_header(path, file)) and batch.offset + batch.length <= size:
-            batches.append(batch)
-            end = file.seek(batch.offset + batch.length)
-    return Shard(path, description, batches, end)
+        batches: list[StoredBatch] = []
+        damage, end = [], file.tell()
+        while batch := _next_batch(path, file):
+            if batch.offset - HEADER_BYTES > end:
+                damage.append(f"there is no batch at byte {end}")
+            content = file.read(batch.length)
+            if len(content) < batch.length:
+                return Shard(path, description, batches, batch.offset - HEADER_BYTES, damage)
+            if zlib.crc32(content) == batch.checksum:
+                batches.append(batch)
+            else:
+                damage.append(f"batch {batch.number} fails its checksum")
+            end = file.tell()
+        if file.tell() - end >= HEADER_BYTES:
+            damage.append(f"there is no batch at byte {end}")
+    return Shard(path, description, batches, end, damage)
 
 
 def shard_paths(paths: Iterable[Path]) -> list[Path]:
@@ -92,10 +104,12 @@ def shard_paths(paths: Iterable[Path]) -> list[Path]:
 
 
 def open_shard(path: Path, description: dict[str, Any]) -> Shard:
-    """Create a shard, or make one that the same settings began ready for more batches."""
+    """Create a shard, or make one that the same settings began ready for more batches.
+
+    Damaged batches are taken out, so that they can be made again.
+    """
     if not path.exists():
-        text = json.dumps(description).encode()
-        write_atomically(path, FILE_HEADER.pack(MAGIC, VERSION, len(text)) + text)
+        write_atomically(path, _file_header(description))
     shard = read_shard(path)
     for key in description | shard.description:
         if (begun := shard.description.get(key)) != description.get(key):
@@ -103,19 +117,32 @@ def open_shard(path: Path, description: dict[str, Any]) -> Shard:
                 f"{path} was begun with {key} {begun!r}, not {description.get(key)!r}: "
                 "repeat its settings to go on with it, or choose another --seed"
             )
-    os.truncate(path, shard.whole_length)
-    return shard
+    if not shard.damage:
+        os.truncate(path, shard.whole_length)
+        return shard
+    with atomic_writer(path) as file:
+        file.write(_file_header(description))
+        for old in shard.batches:
+            content = old.read_words().astype("<i2").tobytes()
+            file.write(_packed(Batch(old.number, old.games, old.positions, content)))
+    return replace(read_shard(path), damage=shard.damage)
 
 
 def append_batch(path: Path, batch: Batch) -> None:
+    append_whole(path, _packed(batch), sync=True)
+
+
+def _file_header(description: dict[str, Any]) -> bytes:
+    text = json.dumps(description).encode()
+    return FILE_HEADER.pack(MAGIC, VERSION, len(text)) + text
+
+
+def _packed(batch: Batch) -> bytes:
     content = batch.content
     header = BATCH_HEADER.pack(
         batch.number, batch.games, batch.positions, len(content), zlib.crc32(content)
     )
-    with path.open("ab") as file:
-        file.write(header + HEADER_CHECK.pack(zlib.crc32(header)) + content)
-        file.flush()
-        os.fsync(file.fileno())
+    return header + HEADER_CHECK.pack(zlib.crc32(header)) + content
 
 
 def _read_description(path: Path, file: BinaryIO) -> dict[str, Any]:
@@ -135,11 +162,12 @@ def _read_description(path: Path, file: BinaryIO) -> dict[str, Any]:
     return description
 
 
-def _read_batch_header(path: Path, file: BinaryIO) -> StoredBatch | None:
-    start = file.tell()
-    header, check = file.read(BATCH_HEADER.size), file.read(HEADER_CHECK.size)
-    if len(check) < HEADER_CHECK.size:
-        return None
-    if check != HEADER_CHECK.pack(zlib.crc32(header)):
-        raise KeelbackError(f"{path} is damaged at byte {start}; the batches before it are whole")
-    return StoredBatch(path, file.tell(), *BATCH_HEADER.unpack(header))
+def _next_batch(path: Path, file: BinaryIO) -> StoredBatch | None:
+    """Past damage, the next bytes that pass for a header are sought one byte at a time."""
+    window = file.read(HEADER_BYTES)
+    while len(window) == HEADER_BYTES:
+        header, check = window[: BATCH_HEADER.size], window[BATCH_HEADER.size :]
+        if check == HEADER_CHECK.pack(zlib.crc32(header)):
+            return StoredBatch(path, file.tell(), *BATCH_HEADER.unpack(header))
+        window = window[1:] + file.read(1)
+    return None

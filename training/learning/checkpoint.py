@@ -1,8 +1,6 @@
 """Saving a trainer's state, so that a run that was killed goes on where it was."""
 
 import json
-import zipfile
-import zlib
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -45,30 +43,36 @@ def save_checkpoint(
 def restore_checkpoint(
     path: Path, trainer: Trainer, model: NetworkModel, settings: dict[str, Any]
 ) -> None:
+    """If this raises a KeelbackError, nothing has been changed."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            if stored.zip is None or stored.zip.testzip():
+                raise ValueError("a checksum fails")
             state = json.loads(stored["state"].item())
-            if state["version"] > VERSION:
-                raise KeelbackError(
-                    f"{path} has format {state['version']}: it needs a newer Keelback"
-                )
-            begun = SETTINGS_OF_VERSION_1 | state["settings"]
-            for name, value in settings.items():
-                if begun[name] != value:
-                    raise KeelbackError(
-                        f"{path} is from a run with {name} {begun[name]}, not {value}: "
-                        "repeat its settings to go on with it, or add --overwrite to start again"
-                    )
-            for name in STATE:
-                if state["version"] == 1:
-                    layers = _migrated(stored[name], name, begun["buckets"])
-                else:
-                    layers = Layers(*(stored[f"{name}.{layer}"] for layer in Layers._fields))
-                model.set_layers(name, layers)
-            trainer.steps = state["steps"]
-            trainer.reports = [Report(*report) for report in state["reports"]]
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise KeelbackError(f"{path} is damaged: add --overwrite to start again") from error
+            _check_same_run(path, state, settings)
+            layers = {
+                name: _migrated(stored[name], name, state["settings"]["buckets"])
+                if state["version"] == 1
+                else Layers(*(stored[f"{name}.{layer}"] for layer in Layers._fields))
+                for name in STATE
+            }
+            steps, reports = state["steps"], [Report(*report) for report in state["reports"]]
+    except (KeelbackError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # a damaged archive can fail in any way at all
+        raise KeelbackError(f"{path} is damaged") from error
+    for name in STATE:
+        model.set_layers(name, layers[name])
+    trainer.steps, trainer.reports = steps, reports
+
+
+def _check_same_run(path: Path, state: Any, settings: dict[str, Any]) -> None:
+    if state["version"] > VERSION:
+        raise KeelbackError(f"{path} has format {state['version']}, which needs a newer Keelback")
+    begun = SETTINGS_OF_VERSION_1 | state["settings"]
+    for name, value in settings.items():
+        if begun[name] != value:
+            raise KeelbackError(f"{path} is from a run with {name} {begun[name]}, not {value}")
 
 
 def _migrated(flat: np.ndarray, name: str, buckets: int) -> Layers:

@@ -1,7 +1,9 @@
 """Set KEELBACK_TEST_ENDINGS to play more endings than the usual few."""
 
+import itertools
 import os
 import shutil
+from contextlib import closing
 
 import chess
 import pytest
@@ -27,7 +29,7 @@ def judge(folder, fen, is_out_of_time=lambda: False):
         board, list(board.legal_moves), is_out_of_time
     )
     assert board.fen() == fen
-    return verdict and (verdict.result, {move.uci() for move in verdict.moves})
+    return verdict and (verdict.results[verdict.ranks[0][0]], set(map(str, verdict.ranks[0])))
 
 
 def test_won_endings_are_won_against_the_best_defence(folder):
@@ -47,6 +49,16 @@ def test_the_loser_keeps_only_moves_that_reach_the_fifty_move_rule(folder):
     assert judge(folder, "8/8/8/R3k3/8/8/8/4K3 b - - 80 90")[0] == 0
 
 
+@pytest.mark.parametrize("lines", [4, 99])
+def test_more_lines_go_on_to_worse_results(folder, lines):
+    board = chess.Board("2k5/8/1K1P4/8/8/8/8/8 w - - 0 1")
+    result = Engine(hash_mb=1, syzygy_path=folder).search(board, Limits(depth=8), multipv=lines)
+    count = min(lines, board.legal_moves.count())
+    assert result.move.uci() == "b6c6"
+    assert [line.wdl.relative.wins for line in result.lines] == [1000] + [0] * (count - 1)
+    assert [line.score.relative for line in result.lines[1:]] == [Cp(0)] * (count - 1)
+
+
 def test_positions_outside_the_tables_are_left_to_the_search(folder):
     assert judge(folder, chess.STARTING_FEN) is None
     assert judge(folder, "8/8/8/4k3/8/8/8/R3K3 w Q - 0 1") is None
@@ -62,7 +74,10 @@ def test_results_alone_still_keep_the_win(folder, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["rtbw", "rtbz"])
-@pytest.mark.parametrize("damage", [lambda data: data[:100], lambda data: data[::-1]])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:100], lambda data: data[::-1], lambda data: data[:6] + b"\xf4" + data[7:]],
+)
 def test_a_damaged_table_is_reported_once(folder, tmp_path, caplog, suffix, damage):
     for table in folder.glob("KRvK.*"):
         shutil.copyfile(table, tmp_path / table.name)
@@ -74,3 +89,16 @@ def test_a_damaged_table_is_reported_once(folder, tmp_path, caplog, suffix, dama
         assert result.score.relative > Cp(0)
     [complaint] = caplog.messages
     assert "KRvK is damaged" in complaint
+
+
+@pytest.mark.parametrize("name", ["KRvK.rtbw", "KRvK.rtbz", "KPvK.rtbw"])
+def test_no_wrong_byte_in_a_header_hangs_a_probe(folder, tmp_path, name):
+    for table in folder.glob("K?vK.*"):
+        shutil.copyfile(table, tmp_path / table.name)
+    board = chess.Board(f"8/8/8/4k3/8/8/{name[1]}7/4K3 w - - 0 1")
+    whole, complaints = (folder / name).read_bytes(), []
+    for place, byte in itertools.product(range(4, 24), [0x00, 0x55, 0xF4]):
+        (tmp_path / name).write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
+        with closing(Tablebases(str(tmp_path), complaints.append)) as tables:
+            tables.judge(board, list(board.legal_moves)[:2], lambda: False)
+    assert any("wrong men" in complaint for complaint in complaints)
