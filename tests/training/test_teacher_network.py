@@ -16,9 +16,10 @@ from keelback import KeelbackError
 from keelback.engine.compiled.bridge import position_of
 from keelback.engine.compiled.network import SHIPPED_NETWORK
 from keelback.engine.core.machine.jit import entry_point
-from keelback.engine.core.machine.records import I64, Array
+from keelback.engine.core.machine.records import I64, Array, aligned_zeros
 from keelback.training.games.dataset import Dataset
 from keelback.training.games.game import TrainingGame
+from keelback.training.games.samples import Sample
 from keelback.training.games.shards import read_shard
 from keelback.training.labelling import stream
 from keelback.training.labelling.stream import FreshPositions, Mixture, Stream
@@ -207,3 +208,10 @@ def test_a_mixture_has_every_stored_position_and_as_many_fresh_ones(teacher):
 )
 def test_bad_flags_name_their_cause(tmp_path, words, cause):
     assert cause in run_keelback("train", *words, "--out", "x", cwd=tmp_path, status=1).stderr
+
+
+def test_a_start_that_is_stalemate_is_given_up(teacher):
+    """Among its 100,000 positions, this seed deals such an ending."""
+    fresh, part = FreshPositions(teacher, SCALE, threads=1), aligned_zeros((100_000,), Sample.dtype)
+    fresh._fill("2/112000000/14800000", part)
+    assert part["count"].min() >= 3

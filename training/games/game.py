@@ -29,6 +29,7 @@ MAX_ENTRIES_A_PLY = 32
 MAX_GAME_WORDS = HEADER_WORDS + 2 * MAX_GAME_PLIES * MAX_ENTRIES_A_PLY
 
 MIN_RANDOM_PLIES, MAX_RANDOM_PLIES = 4, 10
+MAX_STARTING_ATTEMPTS = 100  # a random ending may be stalemate from the start
 # A game is over when nothing has been taken or pushed for this long: the rest would teach little.
 MAX_IDLE_PLIES = 30
 # Most games end once one side has led by this many units of `scale` for so many plies. The others
@@ -100,9 +101,10 @@ def play(game: TrainingGame, move: int, label: int) -> None:
 
 @large_kernel
 def start_game(game: TrainingGame) -> None:
-    """Begin again, with a few random moves."""
-    game.legal_count = 0
-    while not game.legal_count:
+    """Begin again, with a few random moves. If they always end the game, it has no legal move."""
+    game.legal_count = attempts = 0
+    while not game.legal_count and attempts < MAX_STARTING_ATTEMPTS:
+        attempts += 1
         copy_record(game.position, game.initial)
         list_legal_moves(game)
         game.words[0], game.words[1], game.length = 0, NO_RESULT, HEADER_WORDS
