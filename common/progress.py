@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from tqdm import tqdm
 
-from .terminal import printable
+from .terminal import printable, warn
 
 if TYPE_CHECKING:
     Bar = tqdm[NoReturn]
@@ -14,14 +14,25 @@ else:
 
 TERMINAL_INTERVAL = 0.1  # seconds between redraws
 LOG_INTERVAL = 10.0  # seconds between lines, when the output is a file or a pipe
-LOG_LINE = "{n_fmt}/{total_fmt}{unit}, {rate_fmt}, {remaining} left{postfix}\n"
+LOG_LINE = "{n_fmt}/{total_fmt}{unit}, {rate_fmt}, {remaining} left{postfix}"
+
+
+class _LoggedBar(Bar):
+    """Whole lines, where tqdm would go back and rub out."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            warn(str(self))
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
 
 
 def progress_bar(total: int | None, unit: str, done: int = 0) -> Bar:
     """Use it in a `with` block. `done` is an earlier run's work, and no part of the rate."""
     on_terminal = sys.stderr.isatty()
     interval = TERMINAL_INTERVAL if on_terminal else LOG_INTERVAL
-    return tqdm(
+    return (tqdm if on_terminal else _LoggedBar)(
         total=total,
         initial=done,
         unit=f" {unit}",
@@ -42,4 +53,7 @@ def advance(bar: Bar, amount: float = 1, text: str = "") -> None:
 
 def note(message: str) -> None:
     """Print a message that stays, above any progress line."""
-    tqdm.write(printable(message), sys.stderr)
+    if sys.stderr.isatty():
+        tqdm.write(printable(message), sys.stderr)
+    else:
+        warn(message)

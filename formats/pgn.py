@@ -88,7 +88,7 @@ class _Reader:
         if kind in MOVE_KINDS:
             self._move(kind, word)
         elif kind == "number":
-            self._number(int(word.rstrip(".")))
+            self._number(int(word.rstrip(".").rstrip()))
         elif kind == "comment":
             self._comment(self._closed(word))
         elif kind in ("nag", "symbol"):

@@ -1,5 +1,7 @@
 """Making a Polyglot book from games. python-chess reads the format, but does not write it."""
 
+from collections.abc import Container
+
 import chess
 import chess.pgn
 import chess.polyglot
@@ -11,24 +13,38 @@ MAX_WEIGHT = 0xFFFF
 BATCH_MOVES = 100_000
 # A game with no result, such as a line of a repertoire, counts as a draw.
 WHITE_HALF_POINTS = {"1-0": 2, "0-1": 0}
+DRAW = 1
+BAD_MOVE_NAGS = {chess.pgn.NAG_MISTAKE, chess.pgn.NAG_BLUNDER}
 
 
 class BookBuilder:
     """A move weighs 2 for each win and 1 for each draw. Memory grows with distinct moves only."""
 
-    def __init__(self) -> None:
+    def __init__(self, heeds_marks: bool = False) -> None:
+        self._unwanted_nags = BAD_MOVE_NAGS if heeds_marks else set()
         self._tallies = np.empty(0, TALLY)
         self._batches: list[np.ndarray] = []
         self._recent: list[tuple[int, int, int, int]] = []
 
-    def add(self, game: chess.pgn.Game) -> None:
-        white = WHITE_HALF_POINTS.get(game.headers["Result"], 1)
+    def add(self, game: chess.pgn.Game, colours: Container[chess.Color] = chess.COLORS) -> None:
+        """The moves of these colours. The result is the main line's alone."""
+        white = WHITE_HALF_POINTS.get(game.headers["Result"], DRAW)
         board = game.board()
-        for move in game.mainline_moves():
-            half_points = white if board.turn == chess.WHITE else 2 - white
-            key = chess.polyglot.zobrist_hash(board)
-            self._recent.append((key, encode_move(board, move), 1, half_points))
-            board.push(move)
+        waiting = [(node, 0, node is game.next()) for node in game.variations]
+        while waiting:
+            node, ply, is_main = waiting.pop()
+            while len(board.move_stack) > ply:
+                board.pop()
+            if node.move and board.turn in colours and not node.nags & self._unwanted_nags:
+                half_points = (
+                    (white if board.turn == chess.WHITE else 2 - white) if is_main else DRAW
+                )
+                key = chess.polyglot.zobrist_hash(board)
+                self._recent.append((key, encode_move(board, node.move), 1, half_points))
+            board.push(node.move)
+            waiting += [
+                (each, ply + 1, is_main and each is node.next()) for each in node.variations
+            ]
         if len(self._recent) >= BATCH_MOVES:
             self._pack()
             # Merging only when the new part has caught up keeps the total work near linear.

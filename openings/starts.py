@@ -59,10 +59,11 @@ class _NeedsChess960Error(KeelbackError):
 
 
 class Starts:
-    """An endless iterator of starts in an order fixed by the seed. None repeats until all are used.
+    """An endless iterator of starts in order or shuffled. None repeats until all are used.
 
-    Only the syntax of a file is checked at first. An entry is set up on a board when its turn
-    comes, so that a huge file costs little before the first game. `plies` cuts lines short.
+    Those before the `first` come last. Only the syntax of a file is checked at once. An entry is
+    set up on a board when its turn comes, so that a huge file costs little before the first game.
+    `plies` cuts lines short.
     """
 
     def __init__(
@@ -70,6 +71,8 @@ class Starts:
         path: Path | None = None,
         *,
         seed: int = 1,
+        in_order: bool = False,
+        first: int = 1,
         plies: int | None = None,
         chess960: bool = False,
         encoding: str | None = None,
@@ -78,6 +81,7 @@ class Starts:
         self._path = path or BUILT_IN_LINES
         self._problems = Problems(self._path, lambda message: self.say(message))
         self._encoding = encoding if path else "utf-8"
+        self._in_order, self._first = in_order, first
         self._plies = plies
         self._chess960 = chess960
         self._rng = random.Random(seed)
@@ -88,10 +92,9 @@ class Starts:
             fresh = self._book_starts()
         else:
             fresh = self._text_starts()
-        first = next(fresh, None)
-        if first is None:
+        if not (earliest := next(fresh, None)):
             raise self._problems.nothing_usable("start positions")
-        self._starts = self._repeated(chain([first], fresh))
+        self._starts = self._repeated(chain([earliest], fresh))
 
     @property
     def fingerprint(self) -> str:
@@ -114,10 +117,14 @@ class Starts:
             yield from used
 
     def _chess960_starts(self) -> Iterator[Start]:
-        for number in self._rng.sample(range(CHESS960_POSITIONS), CHESS960_POSITIONS):
+        numbers = list(range(CHESS960_POSITIONS))
+        numbers = numbers if self._in_order else self._rng.sample(numbers, len(numbers))
+        for number in self._from_first(numbers):
             yield self._start(chess.Board.from_chess960_pos(number))
 
     def _book_starts(self) -> Iterator[Start]:
+        if self._in_order or self._first > 1:
+            raise KeelbackError(f"{self._path} is a book, whose lines have no order to go by")
         book = Book(self._path)
         if not book.weights(chess.Board()):
             raise KeelbackError(f"{self._path} has no move for the starting position")
@@ -144,9 +151,17 @@ class Starts:
     def _text_starts(self) -> Iterator[Start]:
         entries = self._read_entries()
         self._refuse_chess960_file(entries[:SNIFFED_ENTRIES])
-        self._rng.shuffle(entries)
-        for entry in entries:
+        if not self._in_order:
+            self._rng.shuffle(entries)
+        for entry in self._from_first(entries):
             yield from self._usable(entry.place, self._parse, entry)
+
+    def _from_first(self, entries: list[Entry]) -> list[Entry]:
+        if entries and self._first > len(entries):
+            raise KeelbackError(
+                f"there are {len(entries):,} openings, so no number {self._first:,}"
+            )
+        return entries[self._first - 1 :] + entries[: self._first - 1]
 
     def _read_entries(self) -> list[GameText | _PositionText]:
         lines = TextFile(self._path, self._encoding)

@@ -1,4 +1,4 @@
-// Shows the games that review_html.py appends to this page as JSON.
+// Shows the games that follow this script as JSON. Those that were reviewed have a summary.
 // Whatever came from the PGN goes in through textContent, so it is never read as markup.
 "use strict";
 
@@ -122,7 +122,7 @@ function writeNote(position) {
       const button = add(line, "button", { class: index === step ? "step current" : "step" }, label);
       button.onclick = () => show(ply, index);
     });
-  } else if (position.squares.length) {
+  } else if (game.summary && position.squares.length) {
     add(note, "p", {}, "The engine found nothing better.");
   }
 }
@@ -154,7 +154,8 @@ function markCurrentMove() {
 
 function writeSummary() {
   const table = emptied("summary");
-  game.summary[0].forEach((heading, figure) => {
+  table.hidden = byId("next-error").hidden = !game.summary;
+  game.summary?.[0].forEach((heading, figure) => {
     const row = add(table, "tr");
     add(row, "th", { scope: "row" }, heading);
     for (const player of game.summary.slice(1)) add(row, figure ? "td" : "th", {}, player[figure]);
@@ -177,7 +178,8 @@ function show(wantedPly, wantedStep = null) {
 
 function openGame(source) {
   game = JSON.parse(source.textContent);
-  document.title = byId("title").textContent = game.title;
+  byId("title").textContent = game.title;
+  document.title = document.querySelector("h1").textContent;
   byId("details").textContent = game.details;
   byId("credit").textContent = game.credit;
   listMoves();

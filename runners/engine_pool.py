@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 from .engine_spec import EngineSpec
 from .event_loop import wait_for
-from .executor import Executor, open_executor
 from .launch import find_program, warm_up
 from .running_engine import RunningEngine
+from .workers.executor import Executor, open_executor
 
 IDLE_SECONDS = 30.0  # a Dask worker is not told when a match is killed, so unused engines quit
 
@@ -25,19 +25,19 @@ Result = TypeVar("Result")
 
 class EnginePool:
     def __init__(self) -> None:
-        self._idle: dict[object, dict[RunningEngine, asyncio.Task[None]]] = defaultdict(dict)
-        self._warm_commands: set[str] = set()
+        self._idle: dict[EngineSpec, dict[RunningEngine, asyncio.Task[None]]] = defaultdict(dict)
+        self._warm_programs: set[tuple[str, ...]] = set()
         self.tasks: set[asyncio.Task[Any]] = set()
 
     @asynccontextmanager
     async def borrow(self, spec: EngineSpec) -> AsyncIterator[RunningEngine]:
         """A sound engine. If it is no longer sound afterwards, the next borrower gets a new one."""
-        idle = self._idle[spec.command, spec.options]
+        idle = self._idle[spec.process()]
         engine = await self._take(idle) or await self.start(spec)
         try:
             yield engine
         finally:
-            if engine.is_sound:
+            if engine.is_sound and not spec.restarts:
                 idle[engine] = asyncio.create_task(self._retire_later(idle, engine))
             else:
                 await engine.close()
@@ -69,11 +69,12 @@ class EnginePool:
     async def start(self, spec: EngineSpec) -> RunningEngine:
         """An engine for the caller to keep, and to close."""
         engine = await RunningEngine.start(spec)
-        if spec.command in self._warm_commands or not engine.name.startswith("Keelback"):
+        program = find_program(spec.command, spec.arguments, spec.folder)
+        if tuple(program) in self._warm_programs or not engine.name.startswith("Keelback"):
             return engine
         await engine.close()
-        await warm_up(find_program(spec.command))
-        self._warm_commands.add(spec.command)
+        await warm_up(program, spec.folder)
+        self._warm_programs.add(tuple(program))
         return await RunningEngine.start(spec)
 
 

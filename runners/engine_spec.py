@@ -1,18 +1,17 @@
-"""An engine as the command line describes it: `--engine COMMAND name=X option.Hash=16 nodes=99`."""
+"""How an engine is to be run."""
 
-import argparse
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import chess.engine
 
-from ..common.arguments import milliseconds, positive_float, positive_int
 from ..common.errors import KeelbackError
-from .time_control import TimeControl
+from .time_control import NO_CLOCK, TimeControl
 
 DEFAULT_TIMEOUT = 60.0  # seconds
-OPTION_PREFIX = "option."
+PROTOCOLS = ("uci", "xboard")
+SWITCHES = {"true": True, "on": True, "false": False, "off": False}
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,10 @@ class EngineLimits:
 
     def __bool__(self) -> bool:
         return self != EngineLimits()
+
+    @property
+    def clock(self) -> TimeControl | None:
+        return None if self.tc == NO_CLOCK else self.tc
 
     def for_one_move(self) -> chess.engine.Limit:
         """All but the clock, which changes from move to move."""
@@ -44,91 +47,38 @@ class EngineSpec:
     options: tuple[tuple[str, str], ...] = ()
     name: str = ""  # empty until the engine has given its own
     ponder: bool = False
+    arguments: str = ""  # after any in the command
+    folder: str = ""  # to work in
+    protocol: str = "uci"
+    restarts: bool = False  # for each game
+    first_lines: tuple[str, ...] = ()  # sent as they are, once it has started
+    scores_for_white: bool = False  # and not for the side to move
+    optional: frozenset[str] = frozenset()  # options that it may lack, in lower case
+    log: Path | None = None
+
+    def process(self) -> Self:
+        """Engines for which this is equal can take turns with one process."""
+        return replace(self, limits=EngineLimits(), name="", ponder=False)
 
     def to_json(self) -> dict[str, Any]:
+        unusual = {
+            "arguments": self.arguments,
+            "folder": self.folder,
+            "xboard": self.protocol == "xboard",
+            "restarts": self.restarts,
+            "first_lines": self.first_lines,
+            "scores_for_white": self.scores_for_white,
+        }
         return {
             "name": self.name,
             "command": self.command,
             "limits": str(self.limits),
             "options": dict(self.options),
             "ponder": self.ponder,
-        }
-
-
-_LIMIT_TYPES: dict[str, Callable[[str], Any]] = {
-    "tc": TimeControl.parse,
-    "movetime": milliseconds,
-    "nodes": positive_int,
-    "depth": positive_int,
-}
-
-
-def add_search_arguments(parser: argparse.ArgumentParser) -> None:
-    """The flags that apply to every engine, in matches and test suites alike."""
-    parser.add_argument("--movetime", type=milliseconds, metavar="MS", help="milliseconds a move")
-    parser.add_argument("--nodes", type=positive_int, metavar="N", help="nodes a move")
-    parser.add_argument("--depth", type=positive_int, metavar="N", help="plies a move")
-    parser.add_argument(
-        "--option", action="append", default=[], metavar="NAME=VALUE", help="set a UCI option"
-    )
-    parser.add_argument(
-        "--timeout",
-        type=positive_float,
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="with no clock, a move that takes this much too long is a hang (default: %(default)g)",
-    )
-
-
-def common_spec(arguments: argparse.Namespace, default_limits: EngineLimits) -> EngineSpec:
-    """What the flags say about all engines."""
-    limits = EngineLimits(**{name: getattr(arguments, name, None) for name in _LIMIT_TYPES})
-    options = tuple(split_setting(option) for option in arguments.option)
-    return EngineSpec(
-        "", limits or default_limits, options, "", getattr(arguments, "ponder", False)
-    )
-
-
-def parse_engine(words: Sequence[str], common: EngineSpec) -> EngineSpec:
-    """One `--engine`. Its own limits replace the common ones; its options add to them."""
-    command, *settings = words
-    spec = replace(common, command=command)
-    options, limits = list(common.options), {}
-    for key, value in map(split_setting, settings):
-        keyword = key.lower()
-        if keyword.startswith(OPTION_PREFIX):
-            options.append((key[len(OPTION_PREFIX) :], value))
-        elif keyword == "name":
-            spec = replace(spec, name=" ".join(value.split()))
-        elif keyword == "ponder":
-            spec = replace(spec, ponder=parse_switch(key, value))
-        elif keyword in _LIMIT_TYPES:
-            try:
-                limits[keyword] = _LIMIT_TYPES[keyword](value)
-            except argparse.ArgumentTypeError as error:
-                raise KeelbackError(f"--engine {command}: {key}: {error}") from error
-        else:
-            raise KeelbackError(
-                f"--engine {command}: unknown setting {key!r}. The settings are name, ponder,"
-                f" {', '.join(_LIMIT_TYPES)}, and option.NAME for a UCI option"
-            )
-    last_of_each = {name.lower(): (name, value) for name, value in options}
-    return replace(
-        spec, limits=EngineLimits(**limits) or common.limits, options=tuple(last_of_each.values())
-    )
+        } | {name: value for name, value in unusual.items() if value}
 
 
 def parse_switch(name: str, value: str) -> bool:
-    if value.lower() not in ("true", "false"):
+    if value.lower() not in SWITCHES:
         raise KeelbackError(f"{name} must be true or false, not {value!r}")
-    return value.lower() == "true"
-
-
-def split_setting(word: str) -> tuple[str, str]:
-    key, equals, value = word.partition("=")
-    if not equals:
-        raise KeelbackError(
-            f"expected NAME=VALUE, not {word!r}. Each engine needs its own --engine,"
-            " and a command with arguments needs quotes"
-        )
-    return key.strip(), value.strip()
+    return SWITCHES[value.lower()]

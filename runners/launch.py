@@ -14,26 +14,33 @@ from . import reaper
 DEBIAN_GAMES = "/usr/games"  # where Debian installs engines; it is often not on the PATH
 
 
-def find_program(command: str) -> list[str]:
-    """The program and its arguments. No shell is involved."""
-    program, *arguments = _split(command)
+def find_program(command: str, arguments: str = "", folder: str = "") -> list[str]:
+    """The program and its arguments. No shell is involved. `folder` is searched first."""
+    if folder and not Path(folder).is_dir():
+        raise KeelbackError(f"there is no folder {folder} for {command} to work in")
+    # A path with spaces needs no second layer of quotes.
+    is_path = any(os.path.lexists(Path(place, command)) for place in (folder, os.curdir))
+    program, *rest = [command] if is_path and command else _split(command)
+    rest += _split(arguments) if arguments else []
     if program == "keelback":
         # This very installation, whatever the PATH holds. -P keeps the user's files out of it.
-        return [sys.executable, "-P", "-m", "keelback", *arguments]
+        return [sys.executable, "-P", "-m", "keelback", *rest]
     program = os.path.expanduser(program)  # noqa: PTH111 (Path would drop a leading ./)
+    in_folder = shutil.which(Path(folder, program).absolute()) if folder else None
     for folders in (None, DEBIAN_GAMES, os.curdir):
-        if found := shutil.which(program, path=folders):
-            return [str(Path(found).absolute()), *arguments]
+        if found := in_folder or shutil.which(program, path=folders):
+            return [str(Path(found).absolute()), *rest]
     if os.path.lexists(program):
         raise KeelbackError(f"the engine {program} is not an executable file")
     raise KeelbackError(f"cannot find the engine {program}")
 
 
-async def warm_up(program: list[str]) -> None:
+async def warm_up(program: list[str], folder: str) -> None:
     """Have a Keelback engine compile itself, or it would begin on its slow fallback searcher."""
     command = [*(program[:-1] if program[-1] == "uci" else program), "warmup"]
     process = await asyncio.create_subprocess_exec(
         *command,
+        cwd=folder or None,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -50,8 +57,6 @@ async def warm_up(program: list[str]) -> None:
 
 
 def _split(command: str) -> list[str]:
-    if os.path.lexists(command):
-        return [command]  # a path with spaces needs no second layer of quotes
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""

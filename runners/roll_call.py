@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..common.errors import KeelbackError
+from ..common.terminal import warn
 from .engine_pool import EnginePool, EngineWorkers
 from .engine_spec import EngineSpec
 from .running_engine import ForfeitError
@@ -18,30 +19,32 @@ def call_roll(
     for name, count in given.items():
         if count > 1:
             raise KeelbackError(f"{count} engines are named {name}: give each its own name")
-    (own_names,) = workers.map_unordered(_ask_names, [(engines, chess960)])
+    (answers,) = workers.map_unordered(_ask_names, [(engines, chess960)])
     taken = set(given)
     named = []
-    for engine, own_name in zip(engines, own_names, strict=True):
+    for engine, (own_name, lacking) in zip(engines, answers, strict=True):
         name = engine.name or _unused(" ".join(own_name.split()) or engine.command, taken)
         taken.add(name)
+        for option in lacking:
+            warn(f"{name} has no option {option}, and plays without it")
         named.append(replace(engine, name=name))
     return named
 
 
-async def _ask_names(pool: EnginePool, task: tuple[Sequence[EngineSpec], bool]) -> list[str]:
+async def _ask_names(
+    pool: EnginePool, task: tuple[Sequence[EngineSpec], bool]
+) -> list[tuple[str, list[str]]]:
     engines, chess960 = task
     names = []
     for engine in engines:
         async with pool.borrow(engine) as player:
-            if chess960 and not player.has_option("UCI_Chess960"):
-                raise KeelbackError(
-                    f"{engine.command} cannot play Chess960: it has no UCI_Chess960"
-                )
+            if chess960 and not player.plays_chess960:
+                raise KeelbackError(f"{engine.command} cannot play Chess960")
             try:
                 await player.rest()
             except ForfeitError as failure:
                 raise KeelbackError(f"{engine.command} did not get ready: it {failure}") from None
-            names.append(player.name)
+            names.append((player.name, player.lacking))
     return names
 
 

@@ -1,9 +1,10 @@
-"""One running UCI engine. Whatever it does wrong becomes a ForfeitError with a cause."""
+"""One running engine. Whatever it does wrong becomes a ForfeitError with a cause."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from enum import StrEnum
 from typing import Self
 
@@ -12,9 +13,13 @@ import chess.engine
 
 from ..common.errors import KeelbackError
 from . import reaper
+from .cores import pin_family
 from .engine_spec import EngineSpec, parse_switch
 from .launch import find_program
-from .protocol import Thought, TimedProtocol
+from .protocols.base import EngineProtocol, Thought
+from .protocols.traffic import TrafficLog
+from .protocols.uci import Uci
+from .protocols.xboard import XBoard
 
 UCIOK_SECONDS = 30.0
 READYOK_SECONDS = 60.0  # engines load their networks and clear their tables before `readyok`
@@ -37,18 +42,23 @@ class ForfeitError(Exception):
 
 
 class RunningEngine:
-    def __init__(self, protocol: TimedProtocol) -> None:
+    def __init__(self, protocol: EngineProtocol, spec: EngineSpec) -> None:
+        self.lacking: list[str] = []  # the optional options that it does not have
         self._protocol = protocol
+        self._scores_for_white = spec.scores_for_white
         self._failed = False
 
     @classmethod
     async def start(cls, spec: EngineSpec) -> Self:
         """An engine that cannot start is the user's to fix, so that is a KeelbackError."""
+        program = find_program(spec.command, spec.arguments, spec.folder)
+        kind: type[EngineProtocol] = XBoard if spec.protocol == "xboard" else Uci
         try:
-            _, protocol = await TimedProtocol.popen(find_program(spec.command), setpgrp=True)
-        except OSError as error:
-            raise KeelbackError(f"cannot start {spec.command}: {error.strerror}") from error
-        engine = cls(protocol)
+            _, protocol = await kind.popen(program, setpgrp=True, cwd=spec.folder or None)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise KeelbackError(f"cannot start {spec.command}: {cause}") from error
+        engine = cls(protocol, spec)
         try:
             await engine._set_up(spec)
         except BaseException:
@@ -67,29 +77,44 @@ class RunningEngine:
     def has_option(self, name: str) -> bool:
         return name in self._protocol.options
 
+    @property
+    def plays_chess960(self) -> bool:
+        return self._protocol.plays_chess960
+
+    def remark(self, name: str, text: str) -> None:
+        """For the log, in which the engine has this name from now on."""
+        if self._protocol.log:
+            self._protocol.log.name = name
+            self._protocol.log.remark(text)
+
+    def pin(self, cores: tuple[int, ...]) -> None:
+        pin_family(self._protocol.pid, cores)
+
     async def new_game(self) -> None:
-        """Done here, off the clock, since python-chess would do it within the first move."""
-        await self.rest()
-        self._protocol.send_line("ucinewgame")
-        self._protocol.first_game = False
-        await self.rest()
+        async with self._answering("isready", READYOK_SECONDS):
+            await self._protocol.new_game()
 
     async def rest(self) -> None:
         """Stop any pondering, and wait until the engine is idle."""
-        self._protocol.may_ponderhit = None  # or a last move that it expected would count as a hit
         async with self._answering("isready", READYOK_SECONDS):
-            await self._protocol.ping()
+            await self._protocol.rest()
 
     async def move(
         self, board: chess.Board, limit: chess.engine.Limit, patience: float, ponder: bool = False
     ) -> tuple[chess.Move, Thought]:
-        """A legal move within `patience` seconds."""
-        self._protocol.begin_turn()
+        """A legal move within `patience` seconds, or the null move if the engine resigns."""
         async with self._answering("go", patience):
-            result = await self._protocol.play(board, limit, ponder=ponder)
-            if not result.move:  # python-chess refuses other illegal moves in the same way
-                raise chess.engine.EngineError("no move")
-        return result.move, self._protocol.thought
+            move, thought = await self._protocol.think(board, limit, ponder)
+        return move, self._for_mover(thought, board)
+
+    def reports(self, board: chess.Board) -> list[Thought]:
+        """All that it said of its last move, which was from this board."""
+        return [self._for_mover(thought, board) for thought in self._protocol.reports()]
+
+    def _for_mover(self, thought: Thought, board: chess.Board) -> Thought:
+        if self._scores_for_white and board.turn == chess.BLACK and thought.score is not None:
+            return replace(thought, score=-thought.score)
+        return thought
 
     async def analyse(
         self, board: chess.Board, limit: chess.engine.Limit, lines: int, patience: float
@@ -97,7 +122,7 @@ class RunningEngine:
         """A deep search may take any time. So `patience` is for silence, or for passing a time."""
         protocol, option = self._protocol, self._protocol.options.get("MultiPV")
         lines = min(lines, option.max or lines) if option else 1
-        protocol.begin_turn()
+        protocol.move_line = ""
         search = asyncio.ensure_future(protocol.analyse(board, limit, multipv=lines))
         started = time.monotonic()
         try:
@@ -112,6 +137,7 @@ class RunningEngine:
 
     async def ask(self, question: str, last_word: bytes, patience: float) -> bytes:
         """Bypass python-chess: the raw output, up to the line that has `last_word` in it."""
+        assert isinstance(self._protocol, Uci)
         async with self._answering(question.rpartition("\n")[2], patience):
             return await self._protocol.ask(question, last_word)
 
@@ -140,17 +166,25 @@ class RunningEngine:
         protocol.transport.close()
 
     async def _set_up(self, spec: EngineSpec) -> None:
+        protocol = self._protocol
+        if spec.log:
+            protocol.log = TrafficLog(spec.log, spec.name or spec.command, protocol.pid)
         try:
-            async with self._answering("uci", UCIOK_SECONDS):
-                await self._protocol.initialize()
-        except ForfeitError as failure:
-            raise KeelbackError(
-                f"{spec.command} is not a working UCI engine: it {failure}"
-            ) from None
+            async with self._answering(spec.protocol, UCIOK_SECONDS):
+                await protocol.initialize()
+        except (ForfeitError, KeelbackError) as failure:
+            kind = "XBoard" if spec.protocol == "xboard" else "UCI"
+            cause = f"it {failure}" if isinstance(failure, ForfeitError) else failure
+            raise KeelbackError(f"{spec.command} is not a working {kind} engine: {cause}") from None
+        for line in spec.first_lines:
+            protocol.send_line(line)
         try:
-            await self._protocol.configure(
-                {name: self._option_value(name, value) for name, value in spec.options}
-            )
+            for name, value in spec.options:
+                own_name = protocol.own_name_for(name)
+                if name.lower() in spec.optional and not self.has_option(own_name):
+                    self.lacking.append(name)
+                else:
+                    await protocol.configure({own_name: self._option_value(own_name, value)})
         except (chess.engine.EngineError, KeelbackError) as error:
             raise KeelbackError(f"{spec.command}: {error}") from None
 
@@ -166,6 +200,7 @@ class RunningEngine:
         """Run an exchange with the engine, and name the way in which it fails."""
         protocol = self._protocol
         failed_before, self._failed = self._failed, True
+        EngineProtocol.exchanges_under_way += 1
         try:
             async with asyncio.timeout(seconds):
                 yield
@@ -176,8 +211,10 @@ class RunningEngine:
             detail = f"exited with code {await protocol.returncode}"
             raise ForfeitError(Cause.CRASH, f"{detail}: {complaint}".removesuffix(": ")) from None
         except chess.engine.EngineError as error:
-            if not protocol.bestmove_line:
-                raise KeelbackError(f"{self.name}: {error}") from None
-            detail = f"sent an illegal move: {protocol.bestmove_line[:MAX_QUOTED]}"
+            if not protocol.move_line:
+                raise KeelbackError(f"{self.name or 'the engine'}: {error}") from None
+            detail = f"sent an illegal move: {protocol.move_line[:MAX_QUOTED]}"
             raise ForfeitError(Cause.ILLEGAL_MOVE, detail) from None
+        finally:
+            EngineProtocol.exchanges_under_way -= 1
         self._failed = failed_before

@@ -1,6 +1,7 @@
 """Time controls, and the clock that one player runs on."""
 
 import argparse
+import math
 import re
 from dataclasses import dataclass
 from typing import Self
@@ -21,6 +22,8 @@ class TimeControl:
     @classmethod
     def parse(cls, text: str) -> Self:
         """`[MOVES/][MINUTES:]SECONDS[+INCREMENT]`, as Cute Chess and fastchess write it."""
+        if text.lower() in ("inf", "infinite"):
+            return cls(math.inf)
         fields = _TIME_CONTROL.fullmatch(text)
         base = 60 * int(fields["minutes"] or 0) + float(fields["base"]) if fields else 0
         if not fields or not base:
@@ -34,6 +37,9 @@ class TimeControl:
         moves = f"{self.moves}/" if self.moves else ""
         increment = f"+{self.increment:.12g}" if self.increment else ""
         return f"{moves}{self.base:.12g}{increment}"
+
+
+NO_CLOCK = TimeControl(math.inf)
 
 
 class GameClock:

@@ -28,7 +28,7 @@ def test_every_flag_takes_what_it_took(command):
     for flag, count, *choices in map(str.split, RELEASED["flags"][command]):
         action = actions[flag]
         takes = "1" if action.nargs is None else str(action.nargs)
-        assert takes == count or (count, takes) == ("1", "?"), flag
+        assert takes == count or (takes == "?" and count in "01"), flag
         assert action.choices is None or (choices and set(choices) <= set(action.choices)), flag
 
 

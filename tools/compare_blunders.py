@@ -7,10 +7,10 @@ import argparse
 from collections import Counter
 
 from keelback import KeelbackError
-from keelback.analysis.notation import numbered
 from keelback.analysis.review.judgement import Verdict
 from keelback.common.table import format_table
 from keelback.common.textfile import TextFile
+from keelback.formats.notation import numbered
 from keelback.formats.pgn import parse_game
 from keelback.formats.pgn_games import split_games
 

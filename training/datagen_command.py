@@ -15,8 +15,8 @@ from ..common.progress import progress_bar
 from ..common.terminal import warn
 from ..engine.compiled.network import SHIPPED_NETWORK, load_network
 from ..engine.core.eval.architecture import SCORE_SCALE
-from ..runners.engine_spec import split_setting
-from ..runners.executor import add_executor_arguments, open_executor
+from ..runners.engine_flags import split_setting
+from ..runners.workers.executor import add_executor_arguments, open_executor
 from .games.datagen import Job, Source, batch_size_for, close_players, fill_shard
 from .games.lessons import MAX_LABEL, MAX_LINES
 from .games.selfplay import SelfPlaySettings

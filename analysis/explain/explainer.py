@@ -12,7 +12,7 @@ import chess
 
 from ...engine.reference.chess_game import ChessGame
 from ...engine.reference.game import Game, Move
-from ..notation import score_text, to_score
+from ...formats.notation import score_text, to_score
 from .explanation import Explanation, Kind, Node
 from .textbook_tree import MAX_LEVELS, TextbookGame, Tree
 from .trace import MAX_VISITS, ChanceTracer, SearchTooLargeError, Tracer, Visit

@@ -14,9 +14,9 @@ from ...common.outputs import check_outputs, write_atomically
 from ...common.terminal import say
 from ...engine.driver.skill import FULL_STRENGTH
 from ...engine.result import Result
+from ...formats.notation import numbered, score_text
 from ...formats.pgn_export import game_text
 from ..diagram import show_board
-from ..notation import numbered, score_text
 from .typed_move import parse_typed_move
 
 HELP = f"""\

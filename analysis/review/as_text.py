@@ -6,7 +6,7 @@ import chess
 from chess.engine import PovScore
 
 from ...common.table import format_table
-from ..notation import numbered, score_text
+from ...formats.notation import numbered, score_text
 from .analyst import Assessment
 from .review import Review, ReviewedMove
 

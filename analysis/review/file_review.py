@@ -15,9 +15,10 @@ from ...common.table import format_table
 from ...common.terminal import say
 from ...formats.pgn import parse_game
 from ...formats.pgn_games import GameText, split_games
+from ...pages.viewer import page_start
 from ...runners.sole_engine import EngineFailedError
 from .analyst import Analyst
-from .as_html import game_html, page_start
+from .as_html import game_html
 from .as_pgn import annotated_pgn, forget_earlier_review
 from .as_text import review_text
 from .review import Review, Summary, review_game, summary_rows

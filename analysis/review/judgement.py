@@ -6,11 +6,10 @@ Pawns alone would mislead: from +9 to +6 nothing has happened, and from +1 to -2
 from enum import Enum
 
 import chess.pgn
-from chess.engine import Cp, Score
+from chess.engine import Score
 
-# The lead at which a player is a ten-to-one favourite. An engine needs far less, but people
-# let wins slip.
-TEN_TO_ONE_CENTIPAWNS = 600
+from ...formats.notation import winning_chances
+
 DECISIVE_CENTIPAWNS = 1000  # leads beyond this all count the same in an average
 
 
@@ -25,14 +24,6 @@ class Verdict(Enum):
         self.least_loss = least_loss
         self.mark = mark
         self.nag = nag
-
-
-def winning_chances(score: Score) -> float:
-    """From 0 to 1, with a draw as half a win."""
-    centipawns = score.score()
-    if centipawns is None:
-        return 1.0 if score > Cp(0) else 0.0
-    return 1 / (1 + 10 ** (-centipawns / TEN_TO_ONE_CENTIPAWNS))
 
 
 def judge(best: Score, played: Score) -> Verdict | None:

@@ -9,9 +9,10 @@ import chess.pgn
 from chess.engine import Cp, Mate, PovScore, Score
 
 from ...engine.core.scores import FIFTY_MOVES
+from ...formats.notation import winning_chances
 from ...openings.names import Opening, load_names
 from .analyst import Analyst, Assessment
-from .judgement import Verdict, centipawns_lost, judge, winning_chances
+from .judgement import Verdict, centipawns_lost, judge
 
 BETTER_LINE_PLIES = 8  # the far end of an engine's line is little more than a guess
 

@@ -13,14 +13,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import chess.pgn
 import filelock
 
 from ...common.errors import KeelbackError
 from ...common.outputs import append_whole, check_outputs, write_atomically
+from ...formats.pgn import parse_game
+from ...formats.pgn_games import split_games
 from .standings import WHITE_HALF_POINTS, GameRecord
 
 FORMAT = "keelback match state"
-VERSION = 1
+VERSION = 2  # version 1 lacks some settings and counts, which then are false or zero
 START_AFRESH = "choose other file names, or add --overwrite to start afresh"
 
 
@@ -63,6 +66,11 @@ class Journal:
         if self._pgn:
             append_whole(self._pgn, pgn.encode())
 
+    def parsed_games(self) -> Iterator[chess.pgn.Game]:
+        """All so far, in the order that they ended."""
+        for _, record in self._records():
+            yield from map(parse_game, split_games(record.get("pgn", "").split("\n")))
+
     def _append(self, record: dict[str, Any]) -> None:
         append_whole(self.path, json.dumps(record).encode() + b"\n", sync=True)
 
@@ -92,10 +100,10 @@ class Journal:
     def _load_header(self, header: Any) -> None:
         if header["format"] != FORMAT:
             raise ValueError("another format")
-        if header["version"] != VERSION:
+        if header["version"] not in range(1, VERSION + 1):
             raise KeelbackError(
                 f"{self.path} has version {header['version']}, and this Keelback reads"
-                f" version {VERSION}: {START_AFRESH}"
+                f" up to version {VERSION}: {START_AFRESH}"
             )
         self._settings = dict(header["settings"])
 
@@ -109,10 +117,10 @@ class Journal:
 
     def _check_same(self, settings: dict[str, Any]) -> None:
         for name, value in settings.items():
-            if (before := self._settings.get(name)) != value:
+            if difference := _difference(name, self._settings.get(name), value):
                 raise KeelbackError(
                     f"{self.path} holds {len(self.games)} games of a match with other settings"
-                    f" ({_difference(name, before, value)}): {START_AFRESH}"
+                    f" ({difference}): {START_AFRESH}"
                 )
 
     def _complete_pgn(self) -> None:
@@ -162,11 +170,15 @@ def sole_use(state: Path) -> Iterator[None]:
                 lock_path.unlink()
 
 
-def _difference(name: str, before: Any, now: Any) -> str:
-    """The first setting that differs, however deep it lies."""
+def _difference(name: str, before: Any, now: Any) -> str | None:
+    """The first setting that differs, however deep it lies. One that is absent is false."""
     if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
         before, now = dict(enumerate(before, 1)), dict(enumerate(now, 1))
     if isinstance(before, dict) and isinstance(now, dict):
-        key = next(key for key in before | now if before.get(key) != now.get(key))
-        return _difference(f"{name} {key}", before.get(key), now.get(key))
+        parts = (
+            _difference(f"{name} {key}", before.get(key), now.get(key)) for key in before | now
+        )
+        return next(filter(None, parts), None)
+    if before == now or (before is None and now in (False, 0)):
+        return None
     return f"{name} was {json.dumps(before)}, and is now {json.dumps(now)}"

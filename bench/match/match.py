@@ -3,15 +3,17 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import combinations
+from itertools import combinations, count
 from typing import Any
 
-from ...openings.names import OpeningNames
+import chess
+
 from ...openings.starts import Start
 from ...runners.engine_spec import EngineSpec
 from ..stats.sprt import Sprt
-from .game import Fixture, PlayedGame, Rules
-from .game_pgn import to_pgn
+from .game import Fixture, PlayedGame
+from .game_pgn import PgnStyle, to_pgn
+from .referee import Rules
 from .standings import GameRecord, Standings
 
 
@@ -20,24 +22,34 @@ class MatchSettings:
     engines: list[EngineSpec]
     games: int | None  # for each pairing; None plays until the SPRT decides
     rules: Rules
-    gauntlet: bool = False
+    seeds: int | None = None  # in a gauntlet, how many engines play all the others
+    opening_per_pair: bool = False  # or else all the pairings of a round share one
     sprt: Sprt | None = None
     openings: dict[str, Any] | None = None  # what fixes their order, for the record
 
     @property
     def pairings(self) -> list[tuple[int, int]]:
         everyone = combinations(range(len(self.engines)), 2)
-        return [pairing for pairing in everyone if pairing[0] == 0 or not self.gauntlet]
+        return [pairing for pairing in everyone if not self.seeds or pairing[0] < self.seeds]
 
     @property
     def total_games(self) -> int | None:
         return self.games and self.games * len(self.pairings)
 
+    def game_numbers(self) -> Iterator[int]:
+        """An odd match leaves out the last round's even numbers, so that it can be extended."""
+        a_round = 2 * len(self.pairings)
+        for played in range(0, self.games, 2) if self.games else count(0, 2):
+            first = played // 2 * a_round + 1
+            yield from range(first, first + a_round, 2 if played + 1 == self.games else 1)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "engines": [engine.to_json() for engine in self.engines],
             "games": self.games,
-            "gauntlet": self.gauntlet,
+            "gauntlet": bool(self.seeds),
+            "seeds": self.seeds if self.seeds != 1 else None,
+            "opening_per_pair": self.opening_per_pair,
             "openings": self.openings,
             "sprt": self.sprt and asdict(self.sprt),
             **asdict(self.rules),
@@ -64,27 +76,27 @@ class Match:
 
     @property
     def is_over(self) -> bool:
-        total, finished = self.settings.total_games, self.standings.finished
-        return bool(self.accepted) or bool(total and finished.issuperset(range(1, total + 1)))
+        settings, finished = self.settings, self.standings.finished
+        return bool(self.accepted) or bool(
+            settings.games and all(number in finished for number in settings.game_numbers())
+        )
 
-    def fixtures(self, starts: Iterable[Start]) -> Iterator[Fixture]:
-        """The games still to play. In each round, every pairing plays one opening both ways."""
-        settings = self.settings
-        number = 0
-        for start in starts:
-            for pairing in settings.pairings:
-                first, second = (settings.engines[engine] for engine in pairing)
-                for white, black in ((first, second), (second, first)):
-                    number += 1
-                    if number not in self.standings.finished:
-                        yield Fixture(number, white, black, start, settings.rules)
-            if number == settings.total_games:
-                return
+    def fixtures(self, starts: Iterable[Start], checks_pvs: bool = False) -> Iterator[Fixture]:
+        """The games still to play. In each round, every pairing plays an opening both ways."""
+        settings, pairings, fresh = self.settings, self.settings.pairings, iter(starts)
+        for number in settings.game_numbers():
+            pair, is_return = divmod(number - 1, 2)
+            if not is_return and (settings.opening_per_pair or pair % len(pairings) == 0):
+                start = next(fresh)
+            pairing = pairings[pair % len(pairings)]
+            white, black = (settings.engines[each] for each in pairing[:: -1 if is_return else 1])
+            if number not in self.standings.finished:
+                yield Fixture(number, white, black, start, settings.rules, checks_pvs)
 
-    def write_up(self, played: PlayedGame, openings: OpeningNames) -> tuple[GameRecord, str]:
+    def write_up(self, played: PlayedGame, style: PgnStyle) -> tuple[GameRecord, str]:
         """The game's record, and its PGN."""
         cpu_before = time.thread_time()
-        pgn = to_pgn(played, openings)
+        pgn = to_pgn(played, style)
         record = GameRecord(
             number=played.fixture.number,
             white=self.names.index(played.fixture.white.name),
@@ -94,5 +106,7 @@ class Match:
             plies=len(played.moves),
             idle_seconds=played.idle_seconds,
             cpu_seconds=played.cpu_seconds + time.thread_time() - cpu_before,
+            white_warnings=sum(color == chess.WHITE for color, _ in played.warnings),
+            black_warnings=sum(color == chess.BLACK for color, _ in played.warnings),
         )
         return record, pgn

@@ -26,11 +26,21 @@ def elo_curve(history: list[int]) -> Iterator[tuple[int, float, float, float]]:
             yield 2 * count, result.elo, low, min(result.high, result.elo + MAX_MARGIN)
 
 
-def plot(match: Match, path: Path) -> None:
+def title_of(match: Match) -> str:
     opponent = match.names[1] if len(match.names) == 2 else "the field"
+    return printable(f"{match.names[0]} against {opponent}")
+
+
+def vertical_range(curve: list[tuple[int, float, float, float]]) -> tuple[float, float]:
+    _, _, low, high = zip(*curve[int(SETTLING_SHARE * len(curve)) :], strict=True)
+    bottom, top = min(0, *low), max(0, *high)
+    return bottom - PADDING * (top - bottom), top + PADDING * (top - bottom)
+
+
+def plot(match: Match, path: Path) -> None:
     curve = list(elo_curve(match.standings.history))
     with chart(path) as axes:
-        axes.set_title(printable(f"{match.names[0]} against {opponent}"), parse_math=False)
+        axes.set_title(title_of(match), parse_math=False)
         axes.set(xlabel="Games", ylabel="Elo")
         axes.axhline(0, color="grey", linewidth=0.8)
         if not curve:
@@ -40,7 +50,5 @@ def plot(match: Match, path: Path) -> None:
         games, elo, low, high = zip(*curve, strict=True)
         axes.plot(games, elo, marker="o", markevery=[-1], label=f"Elo, ending at {elo[-1]:+.1f}")
         axes.fill_between(games, low, high, alpha=0.2, label="95% interval")
-        settled = int(SETTLING_SHARE * len(curve))
-        bottom, top = min(0, *low[settled:]), max(0, *high[settled:])
-        axes.set_ylim(bottom - PADDING * (top - bottom), top + PADDING * (top - bottom))
+        axes.set_ylim(*vertical_range(curve))
         axes.legend()

@@ -23,19 +23,27 @@ def brief(match: Match) -> str:
 
 
 def summary(match: Match) -> str:
-    lines = _head_to_head(match) if len(match.names) == 2 else _cross_table(match)
+    if len(match.names) == 2:
+        return "\n".join([*head_to_head(match), *conduct(match)])
+    return "\n".join([format_table(cross_table(match), left_columns=2), "", *conduct(match)])
+
+
+def conduct(match: Match) -> list[str]:
     forfeits = [
         f"{name}: " + ", ".join(f"{count} {cause}" for cause, count in sorted(causes.items()))
         for name, causes in zip(match.names, match.standings.forfeits, strict=True)
         if causes
     ]
-    lines.append(f"Forfeits  {'; '.join(forfeits) or 'none'}")
+    lines = [f"Forfeits  {'; '.join(forfeits) or 'none'}"]
+    counts = zip(match.names, match.standings.warnings, strict=True)
+    if warnings := [f"{name}: {count}" for name, count in counts if count]:
+        lines.append(f"Warnings  {'; '.join(warnings)}")
     if overhead := _overhead(match):
         lines.append(
             f"Overhead  {overhead['between_moves_ms']:.2f} ms between moves,"
             f" {overhead['cpu_ms_per_move']:.2f} ms of the runner's CPU a move"
         )
-    return "\n".join(lines)
+    return lines
 
 
 def to_json(match: Match) -> dict[str, Any]:
@@ -53,6 +61,7 @@ def to_json(match: Match) -> dict[str, Any]:
                 "rating": rating.elo,
                 "rating_margin": rating.margin,
                 "forfeits": {cause: standings.forfeits[engine][cause] for cause in Cause},
+                "warnings": standings.warnings[engine],
             }
             for engine, rating in enumerate(_ratings(match))
         ],
@@ -69,7 +78,7 @@ def to_json(match: Match) -> dict[str, Any]:
     }
 
 
-def _head_to_head(match: Match) -> list[str]:
+def head_to_head(match: Match) -> list[str]:
     score = match.standings.totals[0]
     result = estimate(score.pairs)
     lines = [
@@ -80,6 +89,7 @@ def _head_to_head(match: Match) -> list[str]:
     ]
     if result and result.los is not None:
         lines[-1] += f" (95%: {result.low:+.1f} to {result.high:+.1f})"
+        lines.append(f"nElo      {result.normalized_elo:+.1f} +/- {result.normalized_margin:.1f}")
         lines.append(f"LOS       {result.los:.1%}")
     if sprt := match.settings.sprt:
         lower, upper = sprt.bounds
@@ -91,20 +101,20 @@ def _head_to_head(match: Match) -> list[str]:
     return lines
 
 
-def _cross_table(match: Match) -> list[str]:
+def cross_table(match: Match) -> list[list[str]]:
     standings, ratings = match.standings, _ratings(match)
     order = sorted(range(len(ratings)), key=lambda engine: -ratings[engine].elo)
     places = [str(place) for place in range(1, len(order) + 1)]
-    rows = [["", "Engine", "Elo", "+/-", "Points", "Score", *places]]
+    rows = [["", "Engine", "Elo", "+/-", "nElo", "Points", "Score", *places]]
     for place, engine in zip(places, order, strict=True):
         rating, total = ratings[engine], standings.totals[engine]
         meetings = [standings.against.get((engine, opponent)) for opponent in order]
         rows.append(
             [place, match.names[engine], f"{rating.elo:+.0f}", f"{rating.margin:.0f}"]
-            + [_points(total), _share(total)]
+            + [_normalized(total), _points(total), _share(total)]
             + [_record(meeting) if meeting else "-" for meeting in meetings]
         )
-    return [format_table(rows, left_columns=2), ""]
+    return rows
 
 
 def _ratings(match: Match) -> list[Rating]:
@@ -132,6 +142,7 @@ def _score_json(score: Score) -> dict[str, Any]:
         "elo_low": result.low,
         "elo_high": result.high,
         "normalized_elo": result.normalized_elo,
+        "normalized_elo_margin": result.normalized_margin,
         "los": result.los,
     }
     return {
@@ -152,6 +163,11 @@ def _elo(result: Estimate | None) -> str:
     if not result:
         return "unknown"
     return f"{result.elo:+.1f}" + (f" +/- {result.margin:.1f}" if _is_finite(result.margin) else "")
+
+
+def _normalized(score: Score) -> str:
+    result = estimate(score.pairs)
+    return "-" if not result or result.normalized_elo is None else f"{result.normalized_elo:+.0f}"
 
 
 def _record(score: Score) -> str:

@@ -19,6 +19,8 @@ class GameRecord:
     plies: int  # those that the engines played
     idle_seconds: float
     cpu_seconds: float
+    white_warnings: int = 0
+    black_warnings: int = 0
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Standings:
         self.totals = [Score() for _ in range(engines)]
         self.against = {(a, b): Score() for pair in pairings for a, b in (pair, pair[::-1])}
         self.forfeits: list[Counter[str]] = [Counter() for _ in range(engines)]
+        self.warnings = [0] * engines
         self.finished: set[int] = set()
         self.history: list[int] = []
         """The first engine's half-points in each of its pairs, in the order that they ended."""
@@ -62,6 +65,8 @@ class Standings:
         self.plies += game.plies
         self.idle_seconds += game.idle_seconds
         self.cpu_seconds += game.cpu_seconds
+        self.warnings[game.white] += game.white_warnings
+        self.warnings[game.black] += game.black_warnings
         pair_number = (game.number + 1) // 2
         twin = self._unpaired.pop(pair_number, None)
         if not twin:

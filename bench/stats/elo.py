@@ -28,6 +28,7 @@ class Estimate:
     high: float | None = None
     los: float | None = None  # likelihood of superiority, from 0 to 1
     normalized_elo: float | None = None
+    normalized_margin: float | None = None
 
     @property
     def margin(self) -> float | None:
@@ -47,6 +48,7 @@ def estimate(pairs: Pentanomial) -> Estimate | None:
         high=elo_from_score(mean + Z_95 * standard_error),
         los=NormalDist().cdf((mean - 0.5) / standard_error),
         normalized_elo=(mean - 0.5) / deviation * NORMALIZED_ELO_PER_PAIR_DEVIATION,
+        normalized_margin=Z_95 / math.sqrt(sum(pairs)) * NORMALIZED_ELO_PER_PAIR_DEVIATION,
     )
 
 

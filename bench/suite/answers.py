@@ -7,7 +7,7 @@ import chess
 
 from ...runners.engine_pool import EnginePool
 from ...runners.engine_spec import EngineSpec
-from ...runners.protocol import Thought
+from ...runners.protocols.base import Thought
 from ...runners.running_engine import ForfeitError
 from .puzzles import Puzzle
 
@@ -77,4 +77,4 @@ async def ask(pool: EnginePool, question: Question) -> Answer:
             move, thought = await player.move(question.puzzle.board, limit, patience)
         except ForfeitError as failure:
             return Answer(question.puzzle, None, Thought(0.0), f"the engine {failure}")
-    return Answer(question.puzzle, move, thought)
+    return Answer(question.puzzle, move or None, thought, "" if move else "the engine resigned")

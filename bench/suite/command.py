@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from ...common.arguments import add_encoding_argument
@@ -9,16 +10,11 @@ from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs, check_suffix, write_atomically
 from ...common.progress import advance, progress_bar
 from ...common.terminal import say
+from ...runners.engine_flags import add_engine_arguments, parse_engine
 from ...runners.engine_pool import engine_workers
-from ...runners.engine_spec import (
-    EngineLimits,
-    EngineSpec,
-    add_search_arguments,
-    common_spec,
-    parse_engine,
-)
-from ...runners.executor import add_executor_arguments
+from ...runners.engine_spec import EngineLimits, EngineSpec
 from ...runners.roll_call import call_roll
+from ...runners.workers.executor import add_executor_arguments
 from . import report
 from .answers import Answer, Question, ask
 from .puzzles import read_suite
@@ -37,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"as for `keelback match` (default: keelback {DEFAULT_LIMITS})",
     )
     add_encoding_argument(parser)
-    add_search_arguments(parser)
+    add_engine_arguments(parser)
     add_executor_arguments(parser)
     add("--json", type=Path, metavar="FILE", help="write the totals and every answer")
     add("--overwrite", action="store_true", help="replace that file if it exists")
@@ -46,7 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     engine = _engine(arguments)
     check_suffix(arguments.json, ".json")
-    check_outputs([arguments.json], inputs=[arguments.suite], overwrite=arguments.overwrite)
+    check_suffix(arguments.log, ".log")
+    inputs = [arguments.suite, arguments.engines_json]
+    check_outputs([arguments.json, arguments.log], inputs=inputs, overwrite=True)  # the log grows
+    check_outputs([arguments.json], overwrite=arguments.overwrite)
     puzzles, skipped = read_suite(arguments.suite, arguments.encoding)
     answers: list[Answer] = []
     with engine_workers(arguments.concurrency, arguments.scheduler) as workers:
@@ -70,10 +69,10 @@ def _engine(arguments: argparse.Namespace) -> EngineSpec:
     words, *others = arguments.engine or [["keelback"]]
     if others:
         raise KeelbackError("a suite runs on one engine at a time")
-    engine = parse_engine(words, common_spec(arguments, DEFAULT_LIMITS))
+    engine = parse_engine(words, arguments, DEFAULT_LIMITS)
     if engine.limits.tc or engine.ponder:
         raise KeelbackError("a suite has no clock and no pondering: use movetime, nodes or depth")
-    return engine
+    return replace(engine, optional=frozenset())  # there is no other engine for an option to be for
 
 
 def _publish(

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import chess
 import chess.syzygy
@@ -22,6 +23,8 @@ LOSS, BLESSED_LOSS, DRAW, CURSED_WIN, WIN = range(-2, 3)
 # its own winning plan for this long, and after that only moves that make progress are left to it.
 PLIES_OF_FREEDOM = 16
 SPARE_PLIES = 4  # some tables round their distances
+
+Reply = TypeVar("Reply")
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ class Tablebases:
     def close(self) -> None:
         self._tables.close()
 
+    def result(self, board: chess.Board) -> int | None:
+        """1, 0 or -1 for the side to move, just after a capture or a pawn move."""
+        return self._ask(board, lambda: False, lambda root: int(root.result() / WIN))
+
     def judge(
         self,
         board: chess.Board,
@@ -71,11 +78,18 @@ class Tablebases:
         lines: int = 1,
     ) -> TablebaseAnswer | None:
         """Rank enough moves for so many lines. None if the tables cannot, or not in time."""
+        return self._ask(board, is_out_of_time, lambda root: root.judge(moves, lines))
+
+    def _ask(
+        self,
+        board: chess.Board,
+        is_out_of_time: Callable[[], bool],
+        question: Callable[["_Root"], Reply],
+    ) -> Reply | None:
         if board.occupied.bit_count() > self.most_men or board.castling_rights:
             return None
-        root = _Root(self._tables, board, is_out_of_time)
         try:
-            return root.judge(moves, lines)
+            return question(_Root(self._tables, board, is_out_of_time))
         except (chess.syzygy.MissingTableError, TimeoutError):
             return None
         except KeelbackError as error:
@@ -95,6 +109,9 @@ class _Root:
         self._board = board
         self._is_out_of_time = is_out_of_time
         self._probes = 0
+
+    def result(self) -> int:
+        return self._probe(self._tables.probe_wdl)
 
     def judge(self, moves: Sequence[chess.Move], lines: int) -> TablebaseAnswer:
         results = {move: self._result_after(move) for move in moves}
@@ -126,7 +143,7 @@ class _Root:
     def _result_after(self, move: chess.Move) -> int:
         self._board.push(move)
         try:
-            return DRAW if self._board.is_repetition(3) else -self._probe(self._tables.probe_wdl)
+            return DRAW if self._board.is_repetition(3) else -self.result()
         finally:
             self._board.pop()
 

@@ -1,125 +1,264 @@
-"""python-chess's UCI client, with a stopwatch at the pipe and a cheaper reading of scores."""
+"""UCI. python-chess starts the engine, sets its options and analyses.
+
+Moves in games go past it: it would spend longer on each than a fast engine thinks. Here the output
+is only collected until `bestmove`, and one `info` line of it is parsed.
+"""
 
 import asyncio
-import logging
 import re
 import time
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
+import chess
 import chess.engine
 
-from . import reaper
+from .base import STANDARD_OUTPUT, EngineProtocol, Thought
+from .listener import Listener
 
-# Engines print all sorts of things. What matters is reported as a forfeit, with its cause.
-logging.getLogger("chess.engine").addHandler(logging.NullHandler())
+MOST_BYTES_KEPT = 1 << 22  # of one answer; an engine may print without end
 
-STANDARD_OUTPUT = 1
 _SCORE = re.compile(r"\bscore\s+(cp|mate)\s+([-+]?\d{1,18})")
-_DEPTH = re.compile(r"\bdepth\s+(\d{1,9})")
-_NOT_THE_VERDICT = re.compile(r"^info +string|multipv +(?!1\b)\d|(?:lower|upper)bound")
-
-
-@dataclass(frozen=True)
-class Thought:
-    """What an engine last reported before it moved, and how long it took."""
-
-    seconds: float
-    score: chess.engine.Score | None = None  # for the side to move
-    depth: int | None = None
+_COUNT = re.compile(r"\s(depth|seldepth|nodes|nps)\s+(\d{1,18})")
+_PV = re.compile(r"\spv((?:\s+[a-h][1-8]\w*)+)")
+_INFO_STRING = re.compile(r"\s*info\s+string")
+_LESSER_LINE = re.compile(r"multipv\s+(?!1\b)\d")
+_BESTMOVE = re.compile(rb"^[ \t]*bestmove\b.*\n", re.MULTILINE)
 
 
 @dataclass
-class _RawAnswer:
+class _Answer:
     last_word: bytes
-    output: bytearray
-    whole: asyncio.Future[None]
+    whole: asyncio.Future[float]  # the time at which it was
+    output: bytearray = field(default_factory=bytearray)
+    searched: int = 0  # bytes in which the last word is known not to be
+
+    def add(self, data: bytes) -> bool:
+        self.output += data
+        if not data.endswith(b"\n"):
+            return False
+        if self.output.find(self.last_word, self.searched) >= 0 and (
+            self.last_word != b"bestmove" or _BESTMOVE.search(self.output, self.searched)
+        ):
+            return True
+        if len(self.output) > MOST_BYTES_KEPT:
+            del self.output[: MOST_BYTES_KEPT // 2]
+        self.searched = len(self.output)
+        return False
 
 
-class TimedProtocol(chess.engine.UciProtocol):
-    """Times a search from writing `go` to reading `bestmove`, so the runner's work is not charged.
-
-    Of the many `info` lines in a search, only the last with an exact score is parsed.
-    """
-
+class Uci(EngineProtocol, chess.engine.UciProtocol):
     def __init__(self) -> None:
         super().__init__()
-        self.exited: asyncio.Future[None] = self.loop.create_future()
-        self.thought = Thought(0.0)
-        self.bestmove_line = ""
-        self.last_complaint = ""
-        self._started: float | None = None
-        self._scored_line = ""
-        self.last_heard = time.monotonic()
-        self._answer: _RawAnswer | None = None
+        self._answer: _Answer | None = None
+        self._told, self._plies_told = "", 0  # the last `position` of this game
+        self._pondering: tuple[str, _Answer] | None = None  # on this position
+        self._output = ""
+        self._arrival = 0.0  # of the latest output
+
+    @property
+    def plays_chess960(self) -> bool:
+        return "UCI_Chess960" in self.options
+
+    async def new_game(self) -> None:
+        await self.rest()
+        self.send_line("ucinewgame")
+        self.first_game, self._told = False, ""
+        await self.rest()
+
+    async def rest(self) -> None:
+        await self._stop_pondering()
+        await self.ask("isready", b"readyok")
 
     async def ask(self, question: str, last_word: bytes) -> bytes:
-        """The output as it comes, up to the end of a line that has `last_word` in it.
-
-        python-chess has no `go perft`, and reads an answer slower than a shallow search finds it.
-        """
-        self._answer = answer = _RawAnswer(last_word, bytearray(), self.loop.create_future())
-        try:
-            if not self.returncode.done():
-                super().send_line(question)
-            endings: list[asyncio.Future[Any]] = [answer.whole, self.returncode]
-            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            self._answer = None
-        if not answer.whole.done():
-            raise chess.engine.EngineTerminatedError
+        """The output as it comes, up to the end of a line that has `last_word` in it."""
+        answer = self._send(question, last_word)
+        await answer.whole
         return bytes(answer.output)
 
-    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        self.last_heard, answer = time.monotonic(), self._answer
-        if answer is None or fd != STANDARD_OUTPUT or isinstance(data, str):
-            super().pipe_data_received(fd, data)
-            return
-        answer.output += data
-        if data.endswith(b"\n") and answer.last_word in answer.output:
-            self._answer = None
-            answer.whole.set_result(None)
+    async def think(
+        self, board: chess.Board, limit: chess.engine.Limit, ponder: bool
+    ) -> tuple[chess.Move, Thought]:
+        self.move_line = ""
+        if not self._told:
+            await self._set_up_game(board, ponder)
+        position = self._position_of(board)
+        started = time.perf_counter()  # a wrong guess is stopped on the engine's own clock
+        if self._pondering and self._pondering[0] == position and self._answer:
+            answer, self._pondering = self._answer, None
+            self.send_line("ponderhit")
+        else:
+            await self._stop_pondering()
+            answer = self._send(f"{position}\ngo{_arguments(limit)}", b"bestmove")
+        if self.exchanges_under_way == 1:  # or another game's engine would lose time
+            for data in self._listener.pieces():
+                self.pipe_data_received(STANDARD_OUTPUT, data)
+                if answer.whole.done():
+                    break
+        await asyncio.sleep(0)  # the loop must get its turn even so
+        seconds = await answer.whole - started
 
-    def begin_turn(self) -> None:
-        self.bestmove_line = ""
-        self._started = None
+        found = _BESTMOVE.search(answer.output, answer.searched)
+        assert found
+        self._output = answer.output[: found.start()].decode(errors="replace")
+        self.move_line = found[0].decode(errors="replace").strip()
+        _, *words = self.move_line.split()
+        move = _legal_move(board, words[0]) if words else None
+        if not move:
+            raise chess.engine.EngineError("illegal move")
+        if ponder and words[1:2] == ["ponder"] and len(words) > 2:
+            self._ponder(board, move, words[2], _after_move(limit, board.turn, seconds))
+        return move, _thought(seconds, self._verdict_line())
 
-    def send_line(self, line: str) -> None:
-        if line.startswith("go"):
-            self._scored_line = ""
-        # After pondering, a turn begins with `ponderhit`, or with the `stop` of a wrong guess.
-        if self._started is None and line.startswith(("go", "ponderhit", "stop")):
-            self._started = time.perf_counter()
-        super().send_line(line)
+    def reports(self) -> list[Thought]:
+        lines = list(self._scored_lines())
+        last = next((line for line in lines if not _LESSER_LINE.search(line)), "")
+        return [_thought(0, line, trusts_bounds=False) for line in [*reversed(lines), last]]
 
     def line_received(self, line: str) -> None:
-        if "score" in line and not _NOT_THE_VERDICT.search(line):
-            self._scored_line = line
-        elif line.lstrip().startswith("bestmove") and self._started is not None:
-            self.bestmove_line = line
-            self.thought = _thought(time.perf_counter() - self._started, self._scored_line)
-
-    def error_line_received(self, line: str) -> None:
-        self.last_complaint = line.strip() or self.last_complaint
+        if line.lstrip().startswith("bestmove"):  # in python-chess's analysis
+            self.move_line = line
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        reaper.watch(self.pid)
-
-    def process_exited(self) -> None:
-        # Children that it left behind would hold the pipes open, and hide the exit.
-        reaper.kill_and_forget(self.pid)
-        self.exited.set_result(None)
-
-    @property
-    def pid(self) -> int:
         assert self.transport
-        return self.transport.get_pid()
+        self._listener = Listener(self.transport.get_pipe_transport(STANDARD_OUTPUT))
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        if self._answer and fd == STANDARD_OUTPUT:
+            self._arrival = time.perf_counter()
+            data = self._listener.gathered(data)
+        super().pipe_data_received(fd, data)
+
+    def takes_raw(self, data: bytes) -> bool:
+        if not (answer := self._answer):
+            return False
+        if answer.add(data):
+            self._answer = None
+            if not answer.whole.done():
+                answer.whole.set_result(self._arrival)
+        return True
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._abandon_answer()
+
+    def _send(self, question: str, last_word: bytes) -> _Answer:
+        self._answer = answer = _Answer(last_word, self.loop.create_future())
+        if self.returncode.done():
+            self._abandon_answer()
+        else:
+            self.send_line(question)
+        return answer
+
+    def _abandon_answer(self) -> None:
+        answer, self._answer = self._answer, None
+        if answer and not answer.whole.done():
+            answer.whole.set_exception(chess.engine.EngineTerminatedError())
+            answer.whole.exception()  # nobody may be waiting, if it was pondering
+
+    async def _set_up_game(self, board: chess.Board, ponder: bool) -> None:
+        if board.chess960 and not self.plays_chess960:
+            raise chess.engine.EngineError("it does not support UCI_Chess960")
+        analyses = bool(self.target_config.get("UCI_AnalyseMode"))
+        wanted = {"UCI_Chess960": board.chess960, "Ponder": ponder, "UCI_AnalyseMode": analyses}
+        changed = [name for name in wanted if self.config.get(name, wanted[name]) != wanted[name]]
+        for name in changed:
+            self.config[name] = wanted[name]
+            self.send_line(f"setoption name {name} value {str(wanted[name]).lower()}")
+        if changed:
+            await self.rest()
+        fen = board.root().fen(shredder=board.chess960, en_passant="fen")
+        self._told = "position " + ("startpos" if fen == chess.STARTING_FEN else f"fen {fen}")
+        self._plies_told = 0
+
+    def _position_of(self, board: chess.Board) -> str:
+        self._told = self._extended(board.move_stack[self._plies_told :])
+        self._plies_told = len(board.move_stack)
+        return self._told
+
+    def _extended(self, moves: list[chess.Move]) -> str:
+        keyword = ["moves"] if moves and not self._plies_told else []
+        return " ".join([self._told, *keyword, *map(chess.Move.uci, moves)])
+
+    def _ponder(
+        self, board: chess.Board, move: chess.Move, guess: str, limit: chess.engine.Limit
+    ) -> None:
+        after = board.copy(stack=False)
+        after.push(move)
+        if reply := _legal_move(after, guess):
+            position = self._extended([move, reply])
+            answer = self._send(f"{position}\ngo ponder{_arguments(limit)}", b"bestmove")
+            self._pondering = position, answer
+
+    async def _stop_pondering(self) -> None:
+        pondering, self._pondering = self._pondering, None
+        if pondering and not pondering[1].whole.done():
+            self.send_line("stop")
+            await pondering[1].whole
+
+    def _scored_lines(self) -> Iterator[str]:
+        """The latest first."""
+        text, end = self._output, len(self._output)
+        while (word := text.rfind("score", 0, end)) >= 0:
+            end = text.rfind("\n", 0, word) + 1
+            if not _INFO_STRING.match(line := text[end : text.index("\n", word)]):
+                yield line
+
+    def _verdict_line(self) -> str:
+        """The best line's last exact score, or else its last bound."""
+        bound = ""
+        for line in self._scored_lines():
+            if not _LESSER_LINE.search(line):
+                if "bound" not in line:
+                    return line
+                bound = bound or line
+        return bound
 
 
-def _thought(seconds: float, info: str) -> Thought:
-    score, depth = _SCORE.search(info), _DEPTH.search(info)
-    if not score:
-        return Thought(seconds)
-    kind = chess.engine.Cp if score[1] == "cp" else chess.engine.Mate
-    return Thought(seconds, kind(int(score[2])), int(depth[1]) if depth else None)
+def _legal_move(board: chess.Board, word: str) -> chess.Move | None:
+    try:
+        return board.parse_uci(word)
+    except ValueError:
+        return None
+
+
+def _arguments(limit: chess.engine.Limit) -> str:
+    def milliseconds(seconds: float | None, least: int) -> int | None:
+        return None if seconds is None else max(least, round(seconds * 1000))
+
+    values = {
+        "wtime": milliseconds(limit.white_clock, 1),
+        "btime": milliseconds(limit.black_clock, 1),
+        "winc": milliseconds(limit.white_inc, 0),
+        "binc": milliseconds(limit.black_inc, 0),
+        "movestogo": limit.remaining_moves or None,
+        "depth": limit.depth,
+        "nodes": limit.nodes,
+        "movetime": milliseconds(limit.time, 1),
+    }
+    return "".join([f" {name} {value}" for name, value in values.items() if value is not None])
+
+
+def _after_move(
+    limit: chess.engine.Limit, mover: chess.Color, seconds: float
+) -> chess.engine.Limit:
+    """The clocks as they will about be at the mover's next turn."""
+    if limit.white_clock is None or limit.black_clock is None:
+        return limit
+    return replace(
+        limit,
+        white_clock=limit.white_clock + (limit.white_inc or 0) - seconds * (mover == chess.WHITE),
+        black_clock=limit.black_clock + (limit.black_inc or 0) - seconds * (mover == chess.BLACK),
+        remaining_moves=limit.remaining_moves and limit.remaining_moves - 1,
+    )
+
+
+def _thought(seconds: float, info: str, trusts_bounds: bool = True) -> Thought:
+    counts = {name: int(value) for name, value in _COUNT.findall(info)}
+    pv, found = _PV.search(info), _SCORE.search(info)
+    score = None
+    if found and (trusts_bounds or "bound" not in info):
+        score = (chess.engine.Cp if found[1] == "cp" else chess.engine.Mate)(int(found[2]))
+    return Thought(seconds, score, pv=" ".join(pv[1].split()) if pv else "", **counts)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-from ..common.errors import KeelbackError
+from ...common.errors import KeelbackError
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 5  # how soon a worker that joins is given a task

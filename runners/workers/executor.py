@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from typing import Protocol, TypeVar
 
-from ..common.arguments import positive_int
+from ...common.arguments import positive_int
 from .cluster import ClusterExecutor
 from .processes import ProcessExecutor
 

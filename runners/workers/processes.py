@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from ..common.errors import KeelbackError
+from ...common.errors import KeelbackError
 
 MAX_WORKERS = 1024
 MAX_ATTEMPTS = 3  # a task that loses this many workers is probably what kills them

@@ -4,6 +4,7 @@ import chess
 import pytest
 
 from support.commands import run_keelback
+from support.matches import play, scripted
 
 sync_api = pytest.importorskip("playwright.sync_api")
 
@@ -141,3 +142,22 @@ def test_each_game_can_be_chosen(page):
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_match_has_its_table_its_plot_and_its_games(browser, tmp_path):
+    engines = [[scripted("--score", "cp 40"), f"name={MARKUP}"], scripted("--blind"), scripted()]
+    flags = ["--games", 4, "--max-moves", 2, "--event", MARKUP, "--html", "match.html"]
+    _, games, _ = play(tmp_path, engines, *flags)
+    page, events = browser.new_page(), []
+    for event in ("pageerror", "dialog", "console", "request"):
+        page.on(event, lambda happening: events.append(happening))
+    page.goto((tmp_path / "match.html").as_uri())
+    assert page.title() == page.inner_text("#event h1") == MARKUP
+    assert page.locator("#event tr").count() == 4
+    assert "8 games" in page.text_content("#event svg")
+    assert page.locator("#games option").count() == len(games) == 12
+    page.click("#last")
+    assert page.get_attribute("#board", "aria-label") == games[0].end().board().board_fen()
+    assert "+0.40" in page.inner_text("#note h2")
+    assert not page.is_visible("#next-error")
+    assert len(events) == 1  # the page itself

@@ -7,7 +7,7 @@ from chess.engine import Cp, Mate
 from keelback import KeelbackError
 from keelback.bench.suite.answers import Answer
 from keelback.bench.suite.puzzles import parse_puzzle, read_suite
-from keelback.runners.protocol import Thought
+from keelback.runners.protocols.base import Thought
 
 from support.commands import run_keelback
 from support.matches import scripted

@@ -8,24 +8,15 @@ import pytest
 
 from support.commands import run_keelback
 from support.matches import (
-    QUICK_MATES,
     engines_running,
     logged,
     match_arguments,
+    play,
     read_pgn,
-    results,
     scripted,
 )
 
 SHORT_GAMES = ["--draw", "1", "3", "0"]
-
-
-def play(folder, engines, *flags, openings=QUICK_MATES):
-    done = run_keelback(
-        *match_arguments(folder, *engines, openings=openings), *flags, cwd=folder, status=None
-    )
-    assert done.returncode == 0, done.stderr
-    return done, *results(folder)
 
 
 def test_the_pgn_of_real_engines_reads_back_to_the_same_score(tmp_path, installed):
@@ -143,7 +134,7 @@ def test_a_tournament_ranks_the_engines(tmp_path, flags, pairings):
     assert len(games) == 2 * pairings
     assert [engine["name"] for engine in result["engines"]] == ["Weak", "Scripted", "Scripted #2"]
     assert (result["wins"], result["losses"], result["elo"]) == (0, 4, None)
-    assert re.search(r"3  Weak +-\d+ +\d+ +0/4 +0.0% +\+0 =0 -2 +\+0 =0 -2 +-\n", done.stdout)
+    assert re.search(r"3  Weak +-\d+ +\d+ +- +0/4 +0.0% +\+0 =0 -2 +\+0 =0 -2 +-\n", done.stdout)
     assert "Weak against the field" in (tmp_path / "elo.svg").read_text()
 
 

@@ -108,6 +108,7 @@ def test_a_bad_word_is_named_with_its_line():
     ("written", "meant"),
     [
         ("4. BxN dxB", "Bxc6 dxc6"),
+        ("4\x1e. Bxc6 dc", "Bxc6 dxc6"),
         ("4. B:c6 dc", "Bxc6 dxc6"),
         ("4. Bc6: bxc", "Bxc6 bxc6"),
         ("4. Bb5xc6, dc6", "Bxc6 dxc6"),

@@ -14,6 +14,8 @@ from keelback import KeelbackError
 from keelback.openings import book_builder, book_command
 from keelback.openings.book import Book
 
+from support.commands import run_keelback
+
 GAMES = [
     ("1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. O-O Nf6", "1-0"),
     ("1. e4 d5 2. exd5 Qd6 3. a4 Be6 4. dxe6 Nc6 5. exf7+ Kd7 6. fxg8=N", "1/2-1/2"),
@@ -122,3 +124,34 @@ def test_a_damaged_book_is_refused(tmp_path, content, complaint):
         (tmp_path / "book.bin").write_bytes(content)
     with pytest.raises(KeelbackError, match=complaint):
         Book(tmp_path / "book.bin")
+
+
+def test_a_repertoire_has_its_variations_but_not_its_bad_moves(tmp_path):
+    games = [("1. e4 e5 (1... c5 2. Nf3 (2. Qh5?? Nf6 3. Qd1)) (1... f6? 2. d4) 2. Nc3", "*")]
+    with chess.polyglot.open_reader(
+        build(tmp_path, "--variations", "--colour", "White", games=games)
+    ) as reader:
+        moves = sorted(entry.move.uci() for entry in reader)
+    assert moves == ["b1c3", "d2d4", "e2e4", "g1f3", "h5d1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "moves"), [([], ["d7d5", "e2e4"]), (["--colour", "black"], ["d7d5"])]
+)
+def test_one_player_s_moves(tmp_path, flags, moves):
+    games = '[White "Tal, M"]\n1. e4 e5 *\n[Black "TAL"]\n1. d4 d5 *\n[White "Other"]\n1. c4 *'
+    (tmp_path / "in.pgn").write_text(games)
+    run_keelback("book", "build", "in.pgn", "book.bin", "--player", "tal", *flags, cwd=tmp_path)
+    with chess.polyglot.open_reader(tmp_path / "book.bin") as reader:
+        assert sorted(entry.move.uci() for entry in reader) == moves
+
+
+def test_show_lists_a_position_s_moves(tmp_path):
+    def show(*position):
+        return run_keelback("book", "show", book, *position).stdout.split()[3:]
+
+    book = build(tmp_path)
+    assert show() == ["1.", "e4", "3", "75.0%", "1.", "d4", "1", "25.0%"]
+    after_d4 = "rnbqkbnr/pppppppp/8/8/3P4/8/PPP1PPPP/RNBQKBNR b KQkq - 0 1"
+    assert show("1. d4") == show(after_d4) == ["1...", "d5", "1", "100.0%"]
+    assert show("a2a3") == ["no", "move", "here."]

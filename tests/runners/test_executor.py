@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from keelback import KeelbackError
-from keelback.runners.executor import open_executor
+from keelback.runners.workers.executor import open_executor
 
 from support.commands import is_running
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import chess.pgn
 
-from .commands import is_running
+from .commands import is_running, run_keelback
 
 # White mates in one in each, so a game between scripted engines is a single move.
 QUICK_MATES = [f"{file}k{7 - file}/8/{file}K{7 - file}/8/8/8/8/7R w - -" for file in range(1, 6)]
@@ -38,6 +38,14 @@ def read_pgn(path):
 
 def results(folder):
     return read_pgn(folder / "games.pgn"), json.loads((folder / "result.json").read_text())
+
+
+def play(folder, engines, *flags, openings=QUICK_MATES):
+    done = run_keelback(
+        *match_arguments(folder, *engines, openings=openings), *flags, cwd=folder, status=None
+    )
+    assert done.returncode == 0, done.stderr
+    return done, *results(folder)
 
 
 def games_written(folder):

@@ -20,6 +20,7 @@ parser.add_argument("--name", default="Scripted")
 parser.add_argument("--fault", choices=["crash", "hang", "late", *BAD_MOVES])
 parser.add_argument("--only-as", choices=["w", "b"], help="the colour that has the fault")
 parser.add_argument("--score", default="cp 0")
+parser.add_argument("--pv", help="to report, instead of the move")
 parser.add_argument("--blind", action="store_true", help="never mate")
 parser.add_argument("--gate", type=Path, help="from the third game on, wait for this file")
 parser.add_argument("--child", action="store_true", help="start a child that never exits")
@@ -73,7 +74,8 @@ def answer(board):
         ):
             words += f" ponder {guess}"
     print("info depth 2 score cp 777 lowerbound")
-    print(f"info depth 3 multipv 1 score {settings.score} nodes 9")
+    counts = "nodes 9 seldepth 5 nps 70"
+    print(f"info depth 3 multipv 1 score {settings.score} {counts} pv {settings.pv or move}")
     print("info depth 3 multipv 2 score cp -888\ninfo string score cp 999")
     print(f"bestmove {words}")
 
@@ -104,6 +106,8 @@ def main():
                 print("readyok")
             case ["ucinewgame"]:
                 games += 1
+                cores = getattr(os, "sched_getaffinity", lambda _: None)(0)
+                log(f"in {Path.cwd().name} on {cores}")
                 while settings.gate and games > 2 and not settings.gate.exists():
                     time.sleep(0.02)
             case ["setoption", "name", "UCI_Chess960", "value", value]:

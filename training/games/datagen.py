@@ -11,7 +11,7 @@ from typing import Protocol
 import chess
 
 from ...engine.compiled.bridge import position_of
-from ...runners.executor import Executor
+from ...runners.workers.executor import Executor
 from .game import TrainingGame
 from .selfplay import SelfPlayer, SelfPlaySettings
 from .shards import Batch, Shard, append_batch

@@ -1,0 +1,1 @@
+"""The web page that shows games, for reviews and for matches."""

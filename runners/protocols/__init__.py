@@ -1,0 +1,1 @@
+"""The two languages that engines speak."""

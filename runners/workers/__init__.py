@@ -1,0 +1,1 @@
+"""Running many tasks at once, on this machine or on a cluster."""
