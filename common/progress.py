@@ -32,7 +32,8 @@ def progress_bar(total: int | None, unit: str, done: int = 0) -> Bar:
     """Use it in a `with` block. `done` is an earlier run's work, and no part of the rate."""
     on_terminal = sys.stderr.isatty()
     interval = TERMINAL_INTERVAL if on_terminal else LOG_INTERVAL
-    return (tqdm if on_terminal else _LoggedBar)(
+    kind: type[Bar] = tqdm if on_terminal else _LoggedBar
+    return kind(
         total=total,
         initial=done,
         unit=f" {unit}",

@@ -14,7 +14,8 @@ from .errors import KeelbackError
 from .terminal import warn
 
 MAX_LINE_LENGTH = 1_000_000  # characters; a long annotated game on one line needs a tenth of it
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+CODE_PAGES = ["cp1252", "cp1251"]
 SAMPLE_BYTES = 8 << 20  # the encoding is judged by this much of the start
 BLOCK_BYTES = 1 << 16
 FIRST_LINES = 100  # enough to tell one kind of file from another
@@ -101,13 +102,16 @@ class TextFile:
         if len(sample) == SAMPLE_BYTES:  # it must not end in the middle of a character
             cuts = range(SAMPLE_BYTES - 4, 0, -4)
             sample = sample[: next((cut for cut in cuts if sample[cut] < 0x80), SAMPLE_BYTES)]
-        guess = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+        # Given them all at once, it takes UTF-8 with chess symbols for one of the others.
+        tiers = [[*WIDE_ENCODINGS, "utf_8"]] if b"\0" in sample else [["utf_8"], CODE_PAGES]
+        guesses = (from_bytes(sample, cp_isolation=t, preemptive_behaviour=False) for t in tiers)
+        guess = next((each.best() for each in guesses if each), None)
         if guess is None:
             raise KeelbackError(
                 f"{self.name} is not text in a usual encoding. Unpack it if it is a zip or 7z"
                 f" archive; otherwise {ADVICE}"
             )
-        if guess.encoding.startswith("cp"):  # any bytes are valid there, so it is only a guess
+        if guess.encoding in CODE_PAGES:  # any bytes are valid there, so it is only a guess
             warn(f"{self.name} is read as {guess.encoding}; if names look wrong, {ADVICE}")
         return guess.encoding
 

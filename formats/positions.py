@@ -39,7 +39,7 @@ def position_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The numbered lines of a FEN or EPD file, less blank lines, comments and a title."""
     past_title = False
     for number, padded in enumerate(lines, 1):
-        line = _unquote(padded.strip())
+        line = _unquote(padded.strip()).replace("\N{EN DASH}", "-").replace("\N{EM DASH}", "-")
         if not line or line.startswith(("#", "%", ";", "//")):
             continue
         past_title = past_title or bool(_LOOKS_LIKE_A_POSITION.search(line, endpos=100))

@@ -24,6 +24,12 @@ def test_text_reads_alike_however_it_was_saved(tmp_path, encoding, ending):
     assert list(TextFile(tmp_path / "file")) == LINES
 
 
+@pytest.mark.parametrize("line", ["1. e4 e5 ½-½", '[White "Tura 👩\u200d💻 ✅"]', "1. ♘f3 ⩲ ♞f6 ∞"])
+def test_utf_8_is_never_taken_for_anything_else(tmp_path, line):
+    (tmp_path / "file").write_bytes(line.encode())
+    assert list(TextFile(tmp_path / "file")) == [line]
+
+
 @pytest.mark.parametrize("games", [1, 2000])
 def test_a_code_page_is_guessed_and_the_guess_is_named(tmp_path, capsys, games):
     (tmp_path / "file").write_bytes(

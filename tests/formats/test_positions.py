@@ -12,7 +12,7 @@ LATE = "7k/8/5K2/8/8/8/P7/1R6 w - - bm a3 a4; hmvc 99; fmvn 80;"
 
 
 def starts(tmp_path, text, count, **options):
-    (tmp_path / "openings").write_text(text)
+    (tmp_path / "openings").write_text(text, "utf-8")
     found = iter(Starts(tmp_path / "openings", **options))
     return [next(found) for _ in range(count)]
 
@@ -83,3 +83,23 @@ def test_a_position_as_it_is_pasted(text):
 def test_an_address_with_no_position_is_explained():
     with pytest.raises(KeelbackError, match="save the game as PGN"):
         parse_pasted("https://lichess.org/abcd1234", pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line_end"),
+    [("utf-8-sig", "\r\n"), ("utf-16", "\r\n\r\n"), ("latin-1", "\r"), ("utf-8", " \n\n")],
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{LATE} id "Réti";\n{SICILIAN} bm d4;',
+        f"{SICILIAN} moves g1f3\n{chess.STARTING_FEN}",
+        '[White "Réti"]\n\n1. Nf3 {très\nbien} d5 *\n\n[White "B"]\n1. e4 *',
+        "e2e4 c7c5\nd2d4 d7d5",
+    ],
+    ids=["EPD", "FEN", "PGN", "lines"],
+)
+def test_each_format_reads_alike_however_it_was_saved(tmp_path, text, encoding, line_end):
+    (tmp_path / "saved").write_bytes(f"My list\n{text}\n".replace("\n", line_end).encode(encoding))
+    saved = iter(Starts(tmp_path / "saved", in_order=True))
+    assert [next(saved), next(saved)] == starts(tmp_path, text, 2, in_order=True)
