@@ -16,7 +16,7 @@ PIECES = rf"{_RANK}(?:/{_RANK}){{7}}"
 _POSITION = re.compile(
     rf"""
     (?:position\s+)?
-    (?: startpos | (?i:fen\s*[:\s]\s*)?
+    (?: startpos | (?i:fen[:\s]++)?
         (?P<pieces>{PIECES})
         \s+ (?P<turn>[wbWB])
         \s+ (?P<castling>-|[KQkqA-Ha-h]{{1,4}})
