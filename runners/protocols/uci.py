@@ -34,16 +34,18 @@ class _Answer:
     searched: int = 0  # bytes in which the last word is known not to be
 
     def add(self, data: bytes) -> bool:
+        """Is it whole now?"""
         self.output += data
-        if not data.endswith(b"\n"):
+        if b"\n" not in data:
             return False
-        if self.output.find(self.last_word, self.searched) >= 0 and (
+        end = self.output.rfind(b"\n") + 1
+        if self.output.find(self.last_word, self.searched, end) >= 0 and (
             self.last_word != b"bestmove" or _BESTMOVE.search(self.output, self.searched)
         ):
             return True
-        if len(self.output) > MOST_BYTES_KEPT:
-            del self.output[: MOST_BYTES_KEPT // 2]
-        self.searched = len(self.output)
+        excess = MOST_BYTES_KEPT // 2 if end > MOST_BYTES_KEPT else 0
+        del self.output[:excess]
+        self.searched = end - excess
         return False
 
 
