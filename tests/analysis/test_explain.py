@@ -269,7 +269,7 @@ def test_levels_limits_the_drawing_and_not_the_search(explain):
         (["--depth", 12], "smaller --depth"),
         (["--fen", "banana"], "expected FEN"),
         (["--fen", "8/8/8/8/8/8/4P3/4K3 w - - 0 1"], "no king"),
-        (["--fen", f"{chess.STARTING_FEN} moves e2e4"], "moves e2e4"),
+        (["--fen", f"{chess.STARTING_FEN} and more"], "and more"),
         (["--algorithm", "expectiminimax"], "no chance nodes"),
         (["--tree", "[1]", "--depth", 1], "for chess"),
         (["--tree", "absent.json"], "cannot read absent.json"),

@@ -172,7 +172,7 @@ def test_other_settings_are_refused_by_name(two_games):
         ("state", lambda text: text[: text.index(b'{"game"')], "already exists"),
         ("state", lambda text: b"my notes", "not the state of a match"),
         ("state", lambda text: text.replace(b'"1-0"', b'"2-0"'), "damaged"),
-        ("state", lambda text: text.replace(b'"version": 1', b'"version": 2'), "version 2"),
+        ("state", lambda text: text.replace(b'"version": 2', b'"version": 3'), "version 3"),
     ],
 )
 def test_files_that_changed_are_left_alone(two_games, name, change, complaint):

@@ -239,7 +239,8 @@ def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
         nudge, start = rng.normal(0, 1e-6, gradient.shape), getattr(layers, name)
         ahead, behind = (layers._replace(**{name: start + by}) for by in (nudge, -nudge))
         slope = (plain_loss(ahead) - plain_loss(behind)) / 2
-        assert slope == pytest.approx((gradient * nudge).sum(), rel=0.05)
+        typical = 1e-6 * float(np.linalg.norm(gradient))  # one slope may be near zero by chance
+        assert slope == pytest.approx((gradient * nudge).sum(), abs=0.1 * typical)
 
 
 def test_the_tuner_computes_its_gradient(data):

@@ -300,7 +300,8 @@ def test_tablebases_and_the_fifty_move_rule(engine, shared_data):
     engine.set("SyzygyPath", shared_data / "syzygy")
     engine.set("MultiPV", 50)
     won = engine.search("depth 6", "8/8/8/4k3/8/8/8/R3K3 w - - 72 90")
-    assert {info["pv"][0] for info in won.infos} == {"a1a5", "e1e2"}
+    assert {info["pv"][0] for info in won.infos if info["multipv"] <= 2} == {"a1a5", "e1e2"}
+    assert won.infos[-1]["score"] == "cp 0"  # the slowest moves come too late
     assert won.last["score"] == "cp 20000"
     assert won.last["tbhits"] > 0
     assert engine.search("depth 6", "8/8/8/4k3/8/8/8/R3K3 w - - 80 90").last["score"] == "cp 0"
