@@ -75,7 +75,7 @@ class Uci(EngineProtocol, chess.engine.UciProtocol):
     async def ask(self, question: str, last_word: bytes) -> bytes:
         """The output as it comes, up to the end of a line that has `last_word` in it."""
         answer = self._send(question, last_word)
-        await answer.whole
+        await self._whole(answer)
         return bytes(answer.output)
 
     async def think(
@@ -92,13 +92,7 @@ class Uci(EngineProtocol, chess.engine.UciProtocol):
         else:
             await self._stop_pondering()
             answer = self._send(f"{position}\ngo{_arguments(limit)}", b"bestmove")
-        if self.exchanges_under_way == 1:  # or another game's engine would lose time
-            for data in self._listener.pieces():
-                self.pipe_data_received(STANDARD_OUTPUT, data)
-                if answer.whole.done():
-                    break
-        await asyncio.sleep(0)  # the loop must get its turn even so
-        seconds = await answer.whole - started
+        seconds = await self._whole(answer) - started
 
         found = _BESTMOVE.search(answer.output, answer.searched)
         assert found
@@ -153,6 +147,15 @@ class Uci(EngineProtocol, chess.engine.UciProtocol):
         else:
             self.send_line(question)
         return answer
+
+    async def _whole(self, answer: _Answer) -> float:
+        if self.exchanges_under_way == 1:  # or another game's engine would lose time
+            for data in self._listener.pieces():
+                self.pipe_data_received(STANDARD_OUTPUT, data)
+                if answer.whole.done():
+                    break
+        await asyncio.sleep(0)  # the loop must get its turn even so
+        return await answer.whole
 
     def _abandon_answer(self) -> None:
         answer, self._answer = self._answer, None
