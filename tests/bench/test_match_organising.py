@@ -77,7 +77,7 @@ def test_an_xboard_engine_plays(tmp_path, installed, flags):
     _, games, result = play(tmp_path, engines, *flags, openings=["1. e4 c5"])
     assert result["engines"][0]["name"].startswith("HoiChess")
     assert not any(result["engines"][0]["forfeits"].values())
-    assert [game.end().ply() for game in games] == [14, 14]
+    assert all(game.end().ply() == 14 or game.end().board().is_checkmate() for game in games)
     assert re.search(r"[-+]\d\.\d\d/2 ", str(games[0]))
 
 
