@@ -54,13 +54,13 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block finishes."""
     if path.exists() and not path.is_file():
         # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-        with _naming_errors(path), path.open("wb") as device:
+        with naming_write_errors(path), path.open("wb") as device:
             yield device
         return
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        with _naming_errors(path):
+        with naming_write_errors(path):
             with draft.open("wb") as file:
                 yield file
                 file.flush()
@@ -80,7 +80,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def write_whole(file: BinaryIO, path: Path, piece: bytes) -> None:
     """Add all of a piece to a file or, whatever goes wrong, none of it. Nothing is buffered."""
-    with _naming_errors(path):
+    with naming_write_errors(path):
         length = os.fstat(file.fileno()).st_size
         try:
             rest = memoryview(piece)
@@ -93,14 +93,14 @@ def write_whole(file: BinaryIO, path: Path, piece: bytes) -> None:
 
 
 def append_whole(path: Path, piece: bytes, *, sync: bool = False) -> None:
-    with _naming_errors(path), path.open("ab") as file:
+    with naming_write_errors(path), path.open("ab") as file:
         write_whole(file, path, piece)
         if sync:
             os.fsync(file.fileno())
 
 
 @contextmanager
-def _naming_errors(path: Path) -> Iterator[None]:
+def naming_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:  # the reader has gone, which is no fault

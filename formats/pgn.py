@@ -80,8 +80,7 @@ class _Reader:
                 self.warn(self._placed(f"{fault}; the rest of that variation is now a comment"))
                 self._close_as_comment()
         if len(self._branches) > 1:
-            self._words.start = self._branches[-1].start
-            raise KeelbackError(self._placed("a variation is opened with ( and never closed"))
+            raise self._unclosed_variation()
         add_comment(self.game, _nag_text(self._branches[0].early_nags))
 
     def _take(self, kind: str, word: str) -> None:
@@ -225,8 +224,11 @@ class _Reader:
             elif depth < 0 and not is_main:
                 return
         if not is_main:
-            self._words.start = self._branches[-1].start
-            raise KeelbackError(self._placed("a variation is opened with ( and never closed"))
+            raise self._unclosed_variation()
+
+    def _unclosed_variation(self) -> KeelbackError:
+        self._words.start = self._branches[-1].start
+        return KeelbackError(self._placed("a variation is opened with ( and never closed"))
 
     def _text_from(self, start: int, end: int) -> str:
         return " ".join(self.source.moves[start:end].translate(_NO_BRACES).split())

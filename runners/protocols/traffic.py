@@ -3,7 +3,7 @@
 import datetime
 from pathlib import Path
 
-from ...common.errors import KeelbackError
+from ...common.outputs import naming_write_errors
 from ...common.terminal import printable, warn
 
 
@@ -12,10 +12,8 @@ class TrafficLog:
         self.name = name
         self._pid = pid
         self._unfinished = {False: b"", True: b""}
-        try:
+        with naming_write_errors(path):
             self._file = path.open("ab", buffering=0)
-        except OSError as error:
-            raise KeelbackError(f"cannot write {path}: {error.strerror}") from error
 
     def sent(self, text: str) -> None:
         self._write("<", text.split("\n"))
