@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(abspath $(VENV))/bin
+BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test check benchmark
+.PHONY: demo test check benchmark bundle one-file
+
+# OpenBench runs `make -j EXE=name`, perhaps with EVALFILE=file.
+.DEFAULT_GOAL := $(if $(EXE),one-file,demo)
 
 demo: $(VENV)/installed
 	$(BIN)/keelback warmup
@@ -14,6 +17,12 @@ test: $(VENV)/installed-for-development
 
 benchmark: $(VENV)/installed-for-development
 	$(BIN)/pytest tests/test_benchmarks.py --benchmark-enable --benchmark-columns=median,iqr,ops
+
+bundle: $(VENV)/installed-for-bundling
+	$(BIN)/python tools/bundle.py
+
+one-file: $(VENV)/installed-for-bundling
+	$(BIN)/python tools/bundle.py --one-file "$(EXE)" $(if $(EVALFILE),--eval-file "$(EVALFILE)")
 
 # mypy names a package after its folder, so it is shown the checkout under the name keelback.
 check: $(VENV)/installed-for-development
@@ -29,4 +38,8 @@ $(VENV)/installed: pyproject.toml
 
 $(VENV)/installed-for-development: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --editable '.[test,check]'
+	touch $@
+
+$(VENV)/installed-for-bundling: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet --editable '.[bundle]'
 	touch $@

@@ -5,7 +5,6 @@ A command's module has `add_arguments(parser)` and `run(arguments) -> int`.
 
 import argparse
 import importlib
-import io
 import os
 import signal
 import sys
@@ -14,14 +13,12 @@ from contextlib import nullcontext, suppress
 
 from .common.errors import KeelbackError
 from .common.signals import endings_as_interrupts
-from .common.terminal import warn
+from .common.terminal import prepare_streams, warn
+from .common.version import VERSION
 
 COMMANDS = {
     "uci": ("uci.command", "speak UCI on standard input and output (the default)"),
-    "warmup": (
-        "engine.compiled.warmup_command",
-        "compile the engine now, instead of during the first game",
-    ),
+    "warmup": ("engine.compiled.warmup_command", "fit the engine to this processor now"),
     "play": ("analysis.play.command", "play a game in the terminal"),
     "analyse": ("analysis.review.command", "analyse a position, or review the games in a PGN"),
     "explain": ("analysis.explain.command", "draw a minimax or alpha-beta search tree"),
@@ -39,6 +36,7 @@ KILLED_BY_SIGNAL = 128  # shells report this plus the signal's number
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="keelback", description="A UCI chess engine in Python.")
+    parser.add_argument("--version", action="version", version=f"Keelback {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (module_name, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -53,9 +51,10 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 def main() -> int:
     # Keelback does no linear algebra, and each idle BLAS thread costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no fault
-        sys.stdout.reconfigure(errors="replace")
+    prepare_streams()
     words = sys.argv[1:] or ["uci"]
+    if words[0].startswith("genfens "):  # OpenBench gives UCI commands as arguments
+        words.insert(0, "uci")
     try:
         # An engine has nothing to save, and a GUI that ends it must not have to wait.
         with nullcontext() if words[0] == "uci" else endings_as_interrupts():
@@ -63,7 +62,7 @@ def main() -> int:
             return int(arguments.run(arguments))
     except BrokenPipeError:  # the reader has gone, as with `| head`
         return _fail("")
-    except KeelbackError as error:
+    except (KeelbackError, ImportError) as error:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))

@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost: no input, no earlier result, and no half-written file."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -67,9 +68,20 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            _put_in_place(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    try:
+        draft.replace(target)
+    except PermissionError as error:  # on Windows, while another program has it open
+        names = (target.with_stem(f"{target.stem}-{number}") for number in itertools.count(2))
+        kept = draft.rename(next(name for name in names if not name.exists()))
+        raise KeelbackError(
+            f"cannot replace {target}, which another program may have open. The output is in {kept}"
+        ) from error
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

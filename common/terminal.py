@@ -1,17 +1,28 @@
 """Printing that works on any terminal or pipe."""
 
+import io
+import os
 import re
 import sys
 
 from .errors import KeelbackError
 
-# What to print where the output's encoding has no such character, as in a Windows pipe.
+# What to print where the output's encoding has no such character.
 PLAIN_SPELLINGS = str.maketrans(
     {"├": "|", "│": "|", "└": "`", "─": "-", "≥": ">=", "≤": "<=", "∞": "inf", "…": "..."}
     | {"\N{GREEK SMALL LETTER ALPHA}": "alpha", "β": "beta"}
 )
 # A name in a user's file must not be able to move the cursor or recolour the terminal.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def prepare_streams() -> None:
+    """A name that the terminal cannot show is no fault."""
+    # Windows writes files and pipes in a code page, which has room for only one alphabet.
+    needs_utf_8 = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if needs_utf_8 else None, errors="replace")
 
 
 def printable(text: str) -> str:

@@ -35,8 +35,7 @@ _log = logging.getLogger("keelback")
 class Engine:
     """Searches one position at a time, and remembers what it learnt until `new_game`.
 
-    The first `Engine` on a machine compiles the search, which takes some seconds. Later ones
-    load it from a cache. The arguments mean what the UCI options of the same names do.
+    The arguments mean what the UCI options of the same names do.
     """
 
     def __init__(
@@ -62,8 +61,7 @@ class Engine:
         if evaluation is not None:
             _require_choice("evaluation", evaluation, EVALUATIONS)
             searchers.use_evaluation(evaluation)
-        if algorithm == "compiled":
-            wait_for_core()
+        wait_for_core()
         searchers.prepare()
 
         self._player = Player(searchers)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from ..common.errors import KeelbackError
 from . import reaper
 
 DEBIAN_GAMES = "/usr/games"  # where Debian installs engines; it is often not on the PATH
+WINDOWS_WORD = re.compile(r"""'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)""")
 
 
 def find_program(command: str, arguments: str = "", folder: str = "") -> list[str]:
@@ -24,7 +26,8 @@ def find_program(command: str, arguments: str = "", folder: str = "") -> list[st
     rest += _split(arguments) if arguments else []
     if program == "keelback":
         # This very installation, whatever the PATH holds. -P keeps the user's files out of it.
-        return [sys.executable, "-P", "-m", "keelback", *rest]
+        is_stand_alone = getattr(sys, "frozen", False)
+        return [sys.executable, *([] if is_stand_alone else ["-P", "-m", "keelback"]), *rest]
     program = os.path.expanduser(program)  # noqa: PTH111 (Path would drop a leading ./)
     in_folder = shutil.which(Path(folder, program).absolute()) if folder else None
     for folders in (None, DEBIAN_GAMES, os.curdir):
@@ -36,7 +39,7 @@ def find_program(command: str, arguments: str = "", folder: str = "") -> list[st
 
 
 async def warm_up(program: list[str], folder: str) -> None:
-    """Have a Keelback engine compile itself, or it would begin on its slow fallback searcher."""
+    """An edited or older Keelback has to compile, and would meanwhile play weakly."""
     command = [*(program[:-1] if program[-1] == "uci" else program), "warmup"]
     process = await asyncio.create_subprocess_exec(
         *command,
@@ -57,15 +60,17 @@ async def warm_up(program: list[str], folder: str) -> None:
 
 
 def _split(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    if sys.platform == "win32":
-        lexer.escape = ""  # backslashes separate folders there
     try:
-        words = list(lexer)
+        words = _split_for_windows(command) if sys.platform == "win32" else shlex.split(command)
     except ValueError as error:
         raise KeelbackError(f"cannot read the engine command {command!r}: {error}") from error
     if not words:
         raise KeelbackError("the engine command is empty")
     return words
+
+
+def _split_for_windows(command: str) -> list[str]:
+    """Backslashes separate folders there, and a single quote within a word is an apostrophe."""
+    if '"' in WINDOWS_WORD.sub("", command):
+        raise ValueError("No closing quotation")
+    return [quoted or word.replace('"', "") for quoted, word in WINDOWS_WORD.findall(command)]

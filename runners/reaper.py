@@ -2,7 +2,7 @@
 
 A killed process cannot clean up, and a hung engine does not notice that its input has closed. So
 this file also runs as a tiny process of its own, which is told each engine's process id, and kills
-those that are left when its input ends. It must import nothing from Keelback.
+those that are left when its input ends. Windows has job objects, which do the same.
 """
 
 import functools
@@ -13,26 +13,34 @@ import sys
 import threading
 from contextlib import suppress
 
+if sys.platform == "win32":
+    from . import job_object
+
+STAND_ALONE_FLAG = "--reap"  # a stand-alone build has no interpreter to run this file with
+
 _starting = threading.Lock()  # a Dask worker's threads must not start one each
 
 
 def watch(pid: int) -> None:
     """`pid` must lead a process group of its own."""
-    _tell(f"+{pid}\n")
+    if sys.platform == "win32":
+        job_object.watch(pid)
+    else:
+        _tell(f"+{pid}\n")
 
 
 def kill_and_forget(pid: int) -> None:
-    kill_family(pid)
-    _tell(f"-{pid}\n")
-
-
-def kill_family(pid: int) -> None:
     """Kill an engine with its children: it may be a script that starts the real one."""
+    if sys.platform == "win32":
+        job_object.kill_and_forget(pid)
+    else:
+        _kill_group(pid)
+        _tell(f"-{pid}\n")
+
+
+def _kill_group(pid: int) -> None:
     with suppress(OSError):
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
-        else:
-            os.killpg(pid, signal.SIGKILL)
+        os.killpg(pid, signal.SIGKILL)
 
 
 def _tell(message: str) -> None:
@@ -45,19 +53,19 @@ def _tell(message: str) -> None:
 
 @functools.cache
 def _reaper() -> subprocess.Popen[bytes]:
+    words = [STAND_ALONE_FLAG] if getattr(sys, "frozen", False) else ["-I", "-S", __file__]
     # In a group of its own, so that a signal to the whole job does not reach it.
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", __file__],
+        [sys.executable, *words],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
 
 
-def _reap() -> None:
+def reap() -> None:
     running = set()
     for message in sys.stdin:
         if message.startswith("+"):
@@ -65,8 +73,8 @@ def _reap() -> None:
         else:
             running.discard(int(message[1:]))
     for pid in running:
-        kill_family(pid)
+        _kill_group(pid)
 
 
 if __name__ == "__main__":
-    _reap()
+    reap()

@@ -160,7 +160,7 @@ class RunningEngine:
                 await asyncio.wait([protocol.exited], timeout=QUIT_SECONDS)
         finally:
             if not protocol.exited.done():
-                reaper.kill_family(protocol.pid)
+                reaper.kill_and_forget(protocol.pid)
         await asyncio.wait([protocol.exited])
         assert protocol.transport
         protocol.transport.close()

@@ -2,8 +2,9 @@
 
 import ast
 import re
-import runpy
 import shutil
+import subprocess
+import sys
 import tomllib
 from collections import Counter
 
@@ -19,11 +20,17 @@ DRIVER_SEES = ["common", "engine.core.scores", "engine.searcher"]
 MAY_IMPORT = {
     "common": [],
     "engine.core": [],
-    "engine.core.machine": [],
+    "engine.core.machine": ["engine.core.compiler.bitcode"],  # only when it has to compile
+    "engine.core.compiler": ["engine.core.machine"],
     "engine.core.board": [*MACHINE, "engine.core.eval.pst"],  # a position keeps its tables' sum
     "engine.core.eval": [*MACHINE, "engine.core.board"],
     "engine.core.search": [*MACHINE, "engine.core.board", "engine.core.eval"],
-    "engine.reference": [*DRIVER_SEES, "engine.core.board.bitboards", "engine.core.eval.pst"],
+    "engine.reference": [
+        *DRIVER_SEES,
+        "engine.core.board.bitboards",
+        "engine.core.eval.pst",
+        "engine.core.machine.jit",
+    ],
     "engine.compiled": [*DRIVER_SEES, "engine.core", "engine.reference.piece_square"],
     "engine.driver": ["common", "engine"],
     "engine": ["common", "engine.compiled", "engine.driver"],
@@ -114,20 +121,26 @@ def test_an_edit_anywhere_among_the_kernels_makes_them_compile_again(tmp_path):
     copy = tmp_path / "keelback"
     for top in "engine", "training":
         shutil.copytree(ROOT / top, copy / top, ignore=shutil.ignore_patterns("*.nnue"))
-    cache_module = copy / "engine" / "core" / "machine" / "cache.py"
+    shutil.copy(ROOT / "__init__.py", copy)
+    script = """
+from keelback.engine.core.board.play import advance
+from keelback.engine.core.machine.cache import file_name
+from keelback.training.learning.adam import take_step
+print(file_name(advance, ""), file_name(take_step, ""))
+"""
 
     def keys():
-        cache = runpy.run_path(str(cache_module))
-        trainer = cache["stamp_for"](copy / "training" / "learning" / "backprop.py")
-        return cache["_what_compiled_code_depends_on"](), trainer
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
 
+    before = keys()
     for room in MAY_IMPORT:
         if room.startswith(("engine", "training")):
-            core, trainer = keys()
             with (copy / sources(room)[-1].relative_to(ROOT)).open("a") as file:
                 file.write("# edited\n")
-            changed = keys()[0] != core, keys()[1] != trainer
-            assert changed == (room.startswith("engine.core"), room.startswith("training")), room
+            (core, trainer), before = before, keys()
+            is_core = room.startswith("engine.core")
+            assert (before[0] != core) == is_core, room
+            assert (before[1] != trainer) == (is_core or room.startswith("training")), room
 
 
 def test_the_readme_example_runs(capsys):

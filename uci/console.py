@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -14,6 +15,8 @@ from ..common.errors import KeelbackError
 LONGEST_LINE = 1 << 20  # bytes; room for a game of 100,000 moves
 LONGEST_NOTE = 500  # characters
 LINES_KEPT_FOR_LOG = 200
+# Of GUIs that do not send UTF-8: on Windows the system's code page, and elsewhere Cute Chess's.
+OLDER_ENCODING = "mbcs" if sys.platform == "win32" else "latin-1"
 
 
 class Console:
@@ -108,4 +111,4 @@ def _decode(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return data.decode("latin-1")  # which is what Cute Chess sends
+        return data.decode(OLDER_ENCODING, "replace")

@@ -4,7 +4,7 @@ Only `stop`, `ponderhit`, `quit`, and `isready` during a search, go ahead of the
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from queue import SimpleQueue
 
@@ -34,6 +34,8 @@ class Loop:
             "d": self._in_turn(session.draw),
             "eval": self._in_turn(session.evaluate),
             "help": self._in_turn(session.help),
+            "bench": self._to_its_end(session.bench),
+            "genfens": self._to_its_end(session.genfens),
             "isready": self._isready,
             "go": self._go,
             "stop": self._stop,
@@ -42,12 +44,12 @@ class Loop:
             "debug": lambda _: None,
             "register": lambda _: None,
         }
-
-    def run(self) -> None:
-        """Return after `quit`, or once the input has ended and its commands are done."""
         self._worker.start()
+
+    def run(self, lines: Iterable[str]) -> None:
+        """Return after `quit`, or once the input has ended and its commands are done."""
         try:
-            for line in self._console.lines():
+            for line in lines:
                 self._dispatch(line)
                 if self._is_quitting:
                     return
@@ -67,6 +69,18 @@ class Loop:
 
     def _in_turn(self, handler: Handler) -> Handler:
         return lambda text: self._queue.put(partial(handler, text))
+
+    def _to_its_end(self, handler: Handler) -> Handler:
+        """Scripts send `quit` right behind these, so nothing more is read until they are done."""
+
+        def run(text: str) -> None:
+            self._stop_endless_searches()
+            done = threading.Event()
+            self._queue.put(partial(handler, text))
+            self._queue.put(done.set)
+            done.wait()
+
+        return run
 
     def _work(self) -> None:
         while command := self._queue.get():
@@ -100,12 +114,15 @@ class Loop:
         self._is_quitting = True
 
     def _finish_input(self) -> None:
+        self._stop_endless_searches()
+        self._queue.put(None)
+        self._worker.join()
+
+    def _stop_endless_searches(self) -> None:
         """A script's searches may finish, except those that wait for a command that cannot come."""
         for go, control in self._live_searches():
             if control.pondering or not go.ends_by_itself:
                 control.stop()
-        self._queue.put(None)
-        self._worker.join()
 
     def _live_searches(self) -> list[tuple[Go, Control]]:
         return [(go, control) for go, control in self._searches if not control.stopped]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import chess
 
 from ..common.errors import KeelbackError
+from ..engine.compiled.searcher import perft
 from ..engine.driver.control import Control
 
 MAX_DEPTH = 20
@@ -20,8 +21,6 @@ def divide(
     board = board.copy(stack=False)
     count_at_once, deepest_at_once = _count_moves, 1
     if compiled:
-        from ..engine.compiled.searcher import perft
-
         count_at_once, deepest_at_once = perft, DEPTH_OF_ONE_CALL
 
     def count_after(move: chess.Move, plies: int) -> int:

@@ -25,6 +25,8 @@ Keelback is a chess engine. It is meant to be run by a GUI, but you can type the
   go perft N                     count the legal move sequences of length N
   d                              draw the board
   eval                           give the static evaluation
+  bench [DEPTH]                  search fixed positions, and give the nodes and speed
+  genfens N seed S book None     print N random openings, for OpenBench
   quit                           exit
 For matches, analysis and training, quit and run `keelback --help`."""
 

@@ -1,50 +1,47 @@
 """What each command does. These run one at a time, in the order that they were sent."""
 
 import dataclasses
-from importlib import metadata
 
 import chess
 
 from ..common.errors import KeelbackError
-from ..engine.compiled.background import BackgroundLoader
+from ..common.version import VERSION
+from ..engine.compiled.loader import BackgroundLoader
 from ..engine.driver.control import Control
 from ..engine.driver.player import Player
 from ..engine.driver.searchers import Searchers
 from ..engine.limits import Limits
 from ..engine.result import Result
-from . import perft, report
+from . import openbench, perft, report
 from .console import Console
 from .parse import Go, parse_setoption
 from .position import CurrentPosition
 from .settings import Settings
+from .stand_in import StandIn
 
 BOOK_MOVE_DEPTH = 3  # a book move is searched only so that it comes with a score
-STAND_IN_NOTICE = (
-    "the compiled search is not ready yet, so the much weaker reference search plays this move;"
-    " run `keelback warmup` once to avoid this"
-)
 
 
 class Session:
     def __init__(self, console: Console, loader: BackgroundLoader) -> None:
         self._console = console
-        self._loader = loader
-        self._searchers = Searchers(loader.is_core_loaded, console.note)
+        self._stand_in = StandIn(loader, console)
+        self._searchers = Searchers(lambda: loader.is_loaded, console.note)
         self._player = Player(self._searchers)
         self._position = CurrentPosition()
         self._settings = Settings(self._player, self._position, console)
 
     def uci(self, _: str) -> None:
         self._console.send(
-            f"id name {_name()}",
+            f"id name Keelback {VERSION}{self._stand_in.label()}",
             "id author the Keelback developers",
             *(f"option name {o.name} type {o.declaration()}" for o in self._settings.options),
             "uciok",
         )
-        self._loader.start()
 
     def isready(self, _: str) -> None:
         try:
+            self._stand_in.wait_for_readyok()
             self._searchers.prepare()
         finally:
             self._console.send("readyok")
@@ -64,11 +61,20 @@ class Session:
 
     def evaluate(self, _: str) -> None:
         board = self._position.board
+        self._stand_in.wait_for_readyok()
         name = self._searchers.evaluation if self._plays_compiled() else "pst"
         self._console.send(report.evaluation(board, self._searchers.evaluate(board), name))
 
     def help(self, _: str) -> None:
         self._console.send(*report.HELP.splitlines())
+
+    def bench(self, text: str) -> None:
+        for line in openbench.bench(text):
+            self._console.send(line)
+
+    def genfens(self, text: str) -> None:
+        for line in openbench.genfens(text):
+            self._console.send(line)
 
     def go(self, go: Go, control: Control) -> None:
         """`control` is left stopped, before the last line is sent, to show that it is over."""
@@ -99,8 +105,9 @@ class Session:
     def _search(self, go: Go, control: Control) -> Result:
         board = self._position.board
         limits = go.limits(board.turn, self._legal_searchmoves(board, go.searchmoves))
+        self._stand_in.wait_to_search(limits, control)
         if not self._plays_compiled() and self._searchers.algorithm == "compiled":
-            self._console.note(STAND_IN_NOTICE)
+            limits = self._stand_in.take_over(limits, go)
         if limits.clock is None:
             # A script may send `go` long before its turn comes. Only a real clock runs meanwhile.
             control.restart()
@@ -147,6 +154,7 @@ class Session:
 
     def _perft(self, depth: int, control: Control) -> None:
         try:
+            self._stand_in.wait_to_search(Limits(), control)
             board, compiled = self._position.board, self._plays_compiled()
             total = 0
             for move, count in perft.divide(board, depth, control, compiled=compiled):
@@ -158,10 +166,3 @@ class Session:
 
     def _plays_compiled(self) -> bool:
         return self._searchers.is_compiled(self._searchers.current())
-
-
-def _name() -> str:
-    try:
-        return f"Keelback {metadata.version('keelback')}"
-    except metadata.PackageNotFoundError:  # run from a checkout, without installing
-        return "Keelback"

@@ -12,6 +12,7 @@ import chess
 
 from ...engine.reference.chess_game import ChessGame
 from ...engine.reference.game import Game, Move
+from ...engine.reference.piece_square import evaluate
 from ...formats.notation import score_text, to_score
 from .explanation import Explanation, Kind, Node
 from .textbook_tree import MAX_LEVELS, TextbookGame, Tree
@@ -135,9 +136,6 @@ class ChessExplainer(Explainer[chess.Move]):
     def __init__(self, board: chess.Board, algorithm: str, depth: int, ordering: bool) -> None:
         if _expected_nodes(board, algorithm, depth) > MAX_VISITS:
             raise SearchTooLargeError
-        # Imported here, so that a textbook tree does not wait for numba.
-        from ...engine.reference.piece_square import evaluate
-
         self.game = ChessGame(board, evaluate, ordering=ordering)
         order = "with" if ordering else "without"
         self._title = f"{TITLES[algorithm]} to depth {depth}"

@@ -11,12 +11,12 @@ import chess
 
 from ...common.arguments import add_encoding_argument, positive_int
 from ...common.errors import KeelbackError
-from ...common.terminal import say, warn
+from ...common.terminal import say
 from ...common.textfile import TextFile
-from ...engine.compiled.loader import wait_for_core
+from ...engine.benchmark import Tally
+from ...engine.compiled.searcher import perft
 from ...formats.positions import parse_position, position_lines
 from ...formats.problems import Problems
-from .bench_command import Tally
 from .peer import Peer
 
 DEPTH = 5
@@ -71,9 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _count(cases: list[Case], against: str | None) -> int:
-    wait_for_core(warn)
-    from ...engine.compiled.searcher import perft
-
+    perft(chess.Board(), 1)  # loads the code, which is not to be timed
     ours, theirs, wrong = Tally(), Tally(), 0
     with ExitStack() as stack:
         peer = stack.enter_context(closing(Peer(against))) if against else None

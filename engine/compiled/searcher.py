@@ -1,6 +1,5 @@
 """The compiled searcher: the core's search behind the `Searcher` interface."""
 
-import functools
 import weakref
 from collections.abc import Callable, Sequence
 
@@ -13,7 +12,6 @@ from ..core.board.perft import PerftStack, count_leaves
 from ..core.board.play import advance, set_up
 from ..core.board.position import Position
 from ..core.eval.pst import evaluate_pieces
-from ..core.machine import jit
 from ..core.machine.records import aligned_zeros
 from ..core.params import ALL_TECHNIQUES, EXTRA_THREADS_FIRST_DEPTH
 from ..core.scores import MAX_PLY
@@ -32,17 +30,13 @@ MOST_OF_FREE_MEMORY = 0.9  # a table that asks for a larger share of it gets hal
 HASHFULL_SAMPLE = 200  # buckets
 SPARE_BYTES = 64 * MEGABYTE  # must be left for Python after the table and threads have had theirs
 
-
-def _load(*entry_points: Callable[..., object]) -> None:
-    for function in entry_points:
-        jit.load(function)
-
-
-ENTRY_POINTS = (
-    ("the board", functools.partial(_load, set_up, advance)),
-    ("move generation", functools.partial(_load, count_leaves)),
-    ("the evaluation", functools.partial(_load, evaluate_pieces, begin_search)),
-    ("the search", functools.partial(_load, search_root)),
+# All that a search calls.
+ENTRY_POINTS: tuple[Callable[..., object], ...] = (
+    set_up,
+    advance,
+    evaluate_pieces,
+    begin_search,
+    search_root,
 )
 
 

@@ -1,11 +1,12 @@
-"""`keelback warmup`: compile in the foreground, so that the first game has the compiled search."""
+"""`keelback warmup`: fill the cache now, so that the first start is as quick as later ones."""
 
 import argparse
-import sys
 import time
 
+from ...common.terminal import say, warn
+from ..core.machine import jit
 from ..core.machine.cache import cache_folder
-from .loader import wait_for_core
+from .searcher import ENTRY_POINTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,16 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..core.machine.loading import is_cached
+
     started = time.perf_counter()
-    steps: list[str] = []
-
-    def announce(step: str) -> None:
-        if not steps:
-            print("Compiling Keelback. This happens once.", file=sys.stderr)
-        steps.append(step)
-        print(f"{time.perf_counter() - started:5.1f} s  {step}", file=sys.stderr, flush=True)
-
-    wait_for_core(announce)
-    outcome = "Compiled" if steps else "Already compiled; loaded"
-    print(f"{outcome} in {time.perf_counter() - started:.1f} s. The cache is {cache_folder()}")
+    missing = [function for function in ENTRY_POINTS if not is_cached(function)]
+    for number, function in enumerate(missing, start=1):
+        warn(f"compiling {number}/{len(missing)}: {function.__name__}")
+        jit.load(function)
+    if not all(map(is_cached, missing)):
+        warn(f"keelback: {cache_folder()} cannot be written, so each start will compile again")
+    outcome = "Compiled" if missing else "Already compiled; loaded"
+    say(f"{outcome} in {time.perf_counter() - started:.1f} s. The cache is {cache_folder()}")
     return 0

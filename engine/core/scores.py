@@ -1,4 +1,4 @@
-"""The scale of search scores. Plain integers, so importing this does not import numba."""
+"""The scale of search scores."""
 
 MAX_PLY = 128  # no line is searched further from the root than this
 MAX_DEPTH = 100

@@ -1,6 +1,8 @@
 """Calling a function at a set time. Compiled code has no portable clock, so this stops it."""
 
+import ctypes
 import math
+import sys
 import threading
 from collections.abc import Callable
 from time import perf_counter
@@ -21,6 +23,7 @@ class Alarms:
     def start(self) -> None:
         with self._changed:
             if not (self._thread and self._thread.is_alive()):  # a fork leaves threads behind
+                _ask_for_fine_timers()
                 self._thread = threading.Thread(target=self._run, name="alarms", daemon=True)
                 self._thread.start()
 
@@ -48,6 +51,12 @@ class Alarms:
             if when <= perf_counter():
                 del self._due[ring]
                 ring()
+
+
+def _ask_for_fine_timers() -> None:
+    """Otherwise Windows ends a timed wait on a tick of 15.6 ms, which is over `Move Overhead`."""
+    if sys.platform == "win32":
+        ctypes.WinDLL("winmm").timeBeginPeriod(1)
 
 
 ALARMS = Alarms()

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import chess
 
 from ...common.errors import KeelbackError
 from ..compiled.network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
+from ..compiled.searcher import CompiledSearcher
+from ..reference.piece_square import evaluate, evaluate_in_python
 from ..reference.searcher import Algorithm, ReferenceSearcher
 from ..searcher import Searcher
-
-if TYPE_CHECKING:
-    from ..compiled.searcher import CompiledSearcher
 
 ALGORITHMS = ("compiled", "alphabeta", "minimax")
 EVALUATIONS = ("nnue", "pst")
@@ -24,7 +22,7 @@ MAX_THREADS = 256
 class Searchers:
     """Holds the settings. They take effect at the next `current`, so any order of changes works.
 
-    While the compiled core is not loaded, reference alpha-beta stands in for it.
+    While the compiled core is not loaded, reference alpha-beta stands in, in plain Python.
     """
 
     def __init__(self, is_core_loaded: Callable[[], bool], notify: Callable[[str], None]) -> None:
@@ -36,7 +34,6 @@ class Searchers:
         self._is_core_loaded = is_core_loaded
         self._notify = notify
         self._compiled: CompiledSearcher | None = None
-        self._references: dict[Algorithm, ReferenceSearcher] = {}
         # What the compiled searcher was last asked for.
         self._hash_mb_asked = self._threads_asked = 0
         self._network_asked: Network | None = None
@@ -54,9 +51,7 @@ class Searchers:
         if self._is_core_loaded() and self.algorithm == "compiled":
             return self._set_up_compiled()
         algorithm: Algorithm = "minimax" if self.algorithm == "minimax" else "alphabeta"
-        if algorithm not in self._references:
-            self._references[algorithm] = ReferenceSearcher(algorithm)
-        return self._references[algorithm]
+        return ReferenceSearcher(algorithm, evaluate=self._piece_square())
 
     def prepare(self) -> None:
         """Do now, off the clock, whatever would make the next search slow to start."""
@@ -72,18 +67,17 @@ class Searchers:
         """The static score that the current searcher would give."""
         if self.is_compiled(self.current()) and self._compiled:
             return self._compiled.evaluate(board)
-        from ..reference.piece_square import evaluate
-
-        return evaluate(board)
+        return self._piece_square()(board)
 
     def new_game(self) -> None:
         if self._compiled:  # the reference searchers remember nothing
             self._set_up_compiled().new_game()  # never clear a table that is about to be replaced
 
-    def _set_up_compiled(self) -> "CompiledSearcher":
-        if self._compiled is None:
-            from ..compiled.searcher import CompiledSearcher
+    def _piece_square(self) -> Callable[[chess.Board], int]:
+        return evaluate if self._is_core_loaded() else evaluate_in_python
 
+    def _set_up_compiled(self) -> CompiledSearcher:
+        if self._compiled is None:
             self._compiled = CompiledSearcher()
         network = self._network_to_use()
         if network is not self._network_asked:

@@ -5,6 +5,7 @@ import numpy as np
 
 from ..core.board.bitboards import BLACK, WHITE
 from ..core.eval.pst import evaluate_pieces
+from ..core.machine.jit import interpreted
 
 
 def squares_of_pieces(board: chess.Board) -> np.ndarray:
@@ -18,3 +19,9 @@ def squares_of_pieces(board: chess.Board) -> np.ndarray:
 def evaluate(board: chess.Board) -> int:
     """Material and placement, in centipawns for the side to move."""
     return evaluate_pieces(squares_of_pieces(board), WHITE if board.turn else BLACK)
+
+
+def evaluate_in_python(board: chess.Board) -> int:
+    """The same, for when no compiled code can be had."""
+    squares = squares_of_pieces(board).tolist()
+    return interpreted(evaluate_pieces)(squares, WHITE if board.turn else BLACK)

@@ -1,6 +1,6 @@
 """The reference searcher: the textbook searches, put to work on a real game with real limits.
 
-It is the oracle that the compiled search is tested against, and it plays while that compiles.
+It is the oracle that the compiled search is tested against, and it plays if that cannot load.
 """
 
 from collections import Counter
@@ -11,6 +11,7 @@ import chess
 
 from ..core.scores import INFINITE
 from ..searcher import Iteration
+from . import piece_square
 from .chess_game import ChessGame, Evaluation
 from .minimax import BestLine, TreeSearch
 from .quiescence import QuiescentSearch
@@ -42,11 +43,13 @@ class ReferenceSearcher:
     hashfull = 0  # there is no transposition table
 
     def __init__(
-        self, algorithm: Algorithm = "alphabeta", *, ordering: bool = True, quiescence: bool = True
+        self,
+        algorithm: Algorithm = "alphabeta",
+        *,
+        ordering: bool = True,
+        quiescence: bool = True,
+        evaluate: Evaluation = piece_square.evaluate,
     ) -> None:
-        # Imported here, so that only a program that makes a searcher waits for numba.
-        from .piece_square import evaluate
-
         self._evaluate = evaluate
         self._algorithm = algorithm
         self._ordering = ordering

@@ -4,6 +4,7 @@ The standard library's pools can neither abandon a running task nor survive the 
 Those of pebble and loky break when an idle worker dies, and their workers outlive a killed parent.
 """
 
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -20,6 +21,8 @@ from ...common.errors import KeelbackError
 
 MAX_WORKERS = 1024
 MAX_ATTEMPTS = 3  # a task that loses this many workers is probably what kills them
+MOST_IN_ONE_WAIT = 60  # Windows waits on no more than 63 things at once
+SECONDS_FOR_EACH_GROUP = 0.005
 EXIT_SECONDS = 10.0  # how long a worker may take to clean up
 
 Task = TypeVar("Task")
@@ -64,7 +67,7 @@ class ProcessExecutor:
 
     def _next_result(self) -> Any:
         while True:
-            worker = self._busy.pop(wait(list(self._busy))[0])
+            worker = self._busy.pop(_first_ready(list(self._busy)))
             try:
                 result, error = worker.connection.recv()
             except (EOFError, OSError):
@@ -83,6 +86,13 @@ class ProcessExecutor:
                 f" the last with exit code {worker.process.exitcode}"
             )
         self._assign(worker.job, worker.attempt + 1)
+
+
+def _first_ready(connections: list[Any]) -> Any:
+    starts = range(0, len(connections), MOST_IN_ONE_WAIT)
+    timeout = SECONDS_FOR_EACH_GROUP if len(starts) > 1 else None
+    groups = itertools.cycle(connections[start : start + MOST_IN_ONE_WAIT] for start in starts)
+    return next(ready[0] for group in groups if (ready := wait(group, timeout)))
 
 
 class _Worker:

@@ -248,8 +248,8 @@ def test_the_first_move_waits_for_no_library_that_reads_files_or_shows_progress(
     script = "setoption name OwnBook value true\nposition startpos moves h2h4\ngo depth 2\n"
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     done = run_keelback(input=script, env=environment)
-    assert "bestmove" in done.stdout and "numba" in done.stderr
-    assert not re.search(r"\b(charset_normalizer|xopen|tqdm)\b", done.stderr)
+    assert "bestmove" in done.stdout and "numpy" in done.stderr
+    assert not re.search(r"\b(charset_normalizer|xopen|tqdm|numba)\b", done.stderr)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ from ...engine.core.board.bitboards import WHITE, bit
 from ...engine.core.board.moves import CASTLING, NO_MOVE, NO_PIECE, PROMOTION, kind_of, origin_of
 from ...engine.core.board.play import castled_king, make_move
 from ...engine.core.board.position import NO_SQUARE, Position, is_dead, is_tactical
-from ...engine.core.machine.jit import entry_point, kernel, large_kernel
-from ...engine.core.machine.pointers import table
+from ...engine.core.machine.jit import entry_point, kernel, large_kernel, table
 from ...engine.core.machine.records import I32, U8, U16, Array, Record, array
 from .game import (
     ASIDE,

@@ -11,17 +11,18 @@ from ...engine.core.board.position import Position, king_square, occupied
 from ...engine.core.eval.architecture import INPUTS
 from ...engine.core.eval.nnue import output_bucket_of, viewpoint
 from ...engine.core.eval.refresh import CachedSums, refresh_sums
-from ...engine.core.machine.conversions import add_byte_products, store_narrowed
 from ...engine.core.machine.intrinsics import divide, lowest, popcount, without_lowest
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import I8, I16, I32, U8, Array, Record, Ref, array
 from ...engine.core.machine.vectors import (
     LANES_16,
     LANES_32,
+    add_byte_products,
     filled,
     load_vector,
     maximum,
     minimum,
+    store_narrowed,
     sum_of_lanes,
 )
 

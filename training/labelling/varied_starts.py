@@ -7,8 +7,7 @@ from ...engine.core.board.bitboards import BLACK, WHITE, bit
 from ...engine.core.board.moves import KING, KNIGHT, PAWN, PIECES, QUEEN, ROOK, piece_of
 from ...engine.core.board.play import set_up
 from ...engine.core.board.position import NO_SQUARE, attackers, king_square, occupied
-from ...engine.core.machine.jit import kernel, large_kernel
-from ...engine.core.machine.pointers import table
+from ...engine.core.machine.jit import kernel, large_kernel, table
 from ...engine.core.machine.records import I64, Array
 from ..games.game import TrainingGame, random_below
 

@@ -19,7 +19,6 @@ from ...engine.core.eval.architecture import (
     MAX_WIDTH,
 )
 from ...engine.core.eval.nnue import king_bucket_of, output_bucket_of, viewpoint
-from ...engine.core.machine.conversions import load_as_floats, round_and_join, store_narrowed
 from ...engine.core.machine.intrinsics import lowest, prefetch, without_lowest
 from ...engine.core.machine.jit import entry_point, kernel, large_kernel
 from ...engine.core.machine.records import F32, I16, I32, I64, U8, U16, Array, Record, Ref, array
@@ -29,10 +28,13 @@ from ...engine.core.machine.vectors import (
     Floats,
     Shorts,
     filled,
+    load_as_floats,
     load_vector,
     maximum,
     minimum,
+    round_and_join,
     saturating_add,
+    store_narrowed,
     store_vector,
     sum_of_floats,
 )

@@ -8,7 +8,6 @@ same as giving them a shared base and adding that in at the end.
 import numpy as np
 
 from ...engine.core.eval.architecture import HIDDEN_ONE, MAX_HIDDEN_WEIGHT
-from ...engine.core.machine.conversions import load_as_floats, round_and_join
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import F32, Array, Record, array
 from ...engine.core.machine.vectors import (
@@ -16,7 +15,9 @@ from ...engine.core.machine.vectors import (
     LANES_32,
     Floats,
     filled,
+    load_as_floats,
     load_vector,
+    round_and_join,
     store_vector,
 )
 from .adam import Pace, stepped, uphill

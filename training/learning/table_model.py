@@ -8,8 +8,7 @@ from ...engine.core.board.moves import KING, PAWN, type_of
 from ...engine.core.eval.architecture import SCORE_SCALE
 from ...engine.core.eval.pst import FULL_PHASE, PHASE_OF_TYPE
 from ...engine.core.machine.intrinsics import lowest, without_lowest
-from ...engine.core.machine.jit import entry_point, kernel
-from ...engine.core.machine.pointers import table
+from ...engine.core.machine.jit import entry_point, kernel, table
 from ...engine.core.machine.records import F32, I32, Array
 from ...engine.core.machine.vectors import LANES_32
 from ..games.samples import Sample, sigmoid

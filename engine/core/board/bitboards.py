@@ -7,8 +7,7 @@ because numba turns a mix of signed and unsigned integers into a float.
 from collections.abc import Iterable
 
 from ..machine.intrinsics import highest, shift_right, wrapping_subtract
-from ..machine.jit import kernel
-from ..machine.pointers import table
+from ..machine.jit import kernel, table
 from ..machine.records import Array
 
 WHITE, BLACK = 0, 1

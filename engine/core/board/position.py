@@ -4,8 +4,7 @@ import random
 
 from ..eval.pst import WORTH
 from ..machine.intrinsics import lowest, popcount, without_lowest
-from ..machine.jit import kernel, large_kernel
-from ..machine.pointers import table
+from ..machine.jit import kernel, large_kernel, table
 from ..machine.records import I32, I64, U8, Array, Record, array
 from .bitboards import (
     BETWEEN,

@@ -1,8 +1,7 @@
 """Static exchange evaluation: what a move wins or loses if both sides trade on its square."""
 
 from ..machine.intrinsics import lowest
-from ..machine.jit import kernel, large_kernel
-from ..machine.pointers import table
+from ..machine.jit import kernel, large_kernel, table
 from ..machine.records import Array
 from ..params import EXCHANGE_VALUES
 from .bitboards import bishop_attacks, bit, rook_attacks

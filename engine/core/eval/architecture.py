@@ -1,4 +1,4 @@
-"""The shape of the network and the scale of its integers. Importing this does not import numba."""
+"""The shape of the network and the scale of its integers."""
 
 INPUTS = 768  # piece type (6), ours or theirs (2), square (64)
 BIAS_INPUT = INPUTS  # one more, which is always on: its weights are the hidden layer's biases

@@ -20,8 +20,7 @@ from ..board.moves import (
 from ..board.play import passed_pawn_square
 from ..board.position import Position, king_square, occupied
 from ..machine.intrinsics import divide, popcount
-from ..machine.jit import kernel, large_kernel
-from ..machine.pointers import table
+from ..machine.jit import kernel, large_kernel, table
 from ..machine.records import I16, I32, I64, Array, Record, array
 from ..machine.vectors import (
     LANES_16,

@@ -5,8 +5,7 @@ import numpy as np
 from ..board.bitboards import WHITE
 from ..board.moves import PIECES
 from ..machine.intrinsics import divide, lowest, without_lowest
-from ..machine.jit import entry_point, kernel
-from ..machine.pointers import table
+from ..machine.jit import entry_point, kernel, table
 from ..machine.records import I64, Array
 from .tables import ENDGAME, MIDDLEGAME, PIECE_VALUES
 

@@ -1,1 +1,1 @@
-"""All that touches numba's insides: kernels, records, vectors and the cache of machine code."""
+"""What kernels are written with, and the loading of their machine code. It imports no numba."""

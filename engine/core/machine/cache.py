@@ -1,85 +1,64 @@
-"""Where compiled code is kept. Quick to import: it does not import numba."""
+"""Where compiled code is kept: bitcode in the package, and machine code in the user's cache."""
 
-import atexit
+import contextlib
 import functools
-import getpass
+import gzip
 import hashlib
 import os
-import platform
-import shutil
-import sys
-import tempfile
+import uuid
+import zlib
 from pathlib import Path
 
-import platformdirs
+from .jit import EntryPoint
 
 CORE_FOLDER = Path(__file__).parents[1]
 PACKAGE_FOLDER = CORE_FOLDER.parents[1]
+SHIPPED_FOLDER = CORE_FOLDER / "bitcode"  # filled when the package is built
 KEY_LENGTH = 16
 
 
-@functools.cache
-def hash_of_sources(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(folder.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:KEY_LENGTH]
-
-
-def stamp_for(source: Path) -> str:
-    """Changes with any file outside the core whose kernels one in this file may call."""
-    if source.is_relative_to(CORE_FOLDER):
-        return ""  # the cache folder's name covers it
-    if source.is_relative_to(PACKAGE_FOLDER):
-        return hash_of_sources(PACKAGE_FOLDER / source.relative_to(PACKAGE_FOLDER).parts[0])
-    return hash_of_sources(source.parent)
-
-
-@functools.cache
 def cache_folder() -> Path:
-    """A writable folder that belongs to these sources, this compiler and this processor.
+    import platformdirs  # building the package has no need of it
 
-    numba's own cache misses a change to a callee in another file, so the name covers them all.
-    """
     chosen = os.environ.get("KEELBACK_CACHE_DIR") or platformdirs.user_cache_dir("keelback", False)
-    name = hashlib.sha256(_what_compiled_code_depends_on().encode()).hexdigest()[:KEY_LENGTH]
+    return Path(chosen).expanduser().absolute()
+
+
+def file_name(entry: EntryPoint, made_for: object) -> str:
+    """It changes with any source whose kernels the entry point may call."""
+    folders = [CORE_FOLDER]
+    if not entry.source.is_relative_to(PACKAGE_FOLDER):
+        folders.append(entry.source.parent)
+    elif not entry.source.is_relative_to(CORE_FOLDER):
+        folders.append(PACKAGE_FOLDER / entry.source.relative_to(PACKAGE_FOLDER).parts[0])
+    key = repr((entry.name, [*map(_hash_of_sources, folders)], made_for))
+    return f"{entry.function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:KEY_LENGTH]}.gz"
+
+
+def read_code(path: Path) -> bytes | None:
+    """None if the file is absent or fails its checksum: damaged code would crash the process."""
     try:
-        return _made_writable(Path(chosen).expanduser().absolute() / name)
-    except OSError:
-        return _made_writable(_temporary_root() / name)
+        return gzip.decompress(path.read_bytes()) or None
+    except (OSError, EOFError, zlib.error):
+        return None
 
 
-def _what_compiled_code_depends_on() -> str:
-    from importlib.metadata import version
-
-    from llvmlite import binding
-
+def write_code(path: Path, code: bytes) -> None:
+    """Other processes may be reading it, or writing the same."""
+    draft = path.with_name(f"{uuid.uuid4().hex}.part")
     try:
-        features = binding.get_host_cpu_features().flatten()
-    except RuntimeError:  # LLVM cannot list them on every system
-        features = ""
-    settings = [os.environ.get(f"NUMBA_{name}") for name in ("CPU_NAME", "CPU_FEATURES", "OPT")]
-    compiler = (version("numba"), sys.implementation.cache_tag, sys.platform, settings)
-    processor = (platform.machine(), binding.get_host_cpu_name(), features)
-    return repr((hash_of_sources(CORE_FOLDER), compiler, processor))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(gzip.compress(code, mtime=0))
+        draft.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
-def _made_writable(folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()
-    return folder
-
-
-def _temporary_root() -> Path:
-    """The user's own temporary folder, so that engines started together still compile once."""
-    try:
-        root = Path(tempfile.gettempdir()) / f"keelback-cache-{getpass.getuser()}"
-        root.mkdir(mode=0o700, exist_ok=True)
-        # What is found here gets executed, so it must not be a folder that another user made.
-        if not hasattr(os, "getuid") or root.lstat().st_uid == os.getuid():
-            return _made_writable(root)
-    except (OSError, KeyError):  # KeyError: the user has no name
-        pass
-    private = tempfile.mkdtemp(prefix="keelback-cache-")
-    atexit.register(shutil.rmtree, private, ignore_errors=True)
-    return Path(private)
+@functools.cache
+def _hash_of_sources(folder: Path) -> str:
+    """The order must be the same on every system, and paths sort differently on Windows."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.rglob("*.py"), key=Path.as_posix):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,104 +1,93 @@
-"""Machine instructions that Python has no word for. LLVM has a fallback for each on any CPU."""
+"""Machine instructions that Python has no word for. LLVM has a fallback for each on any CPU.
 
-from collections.abc import Callable
+The bodies say what they do. Kernels get the instructions themselves, from `compiler/scalars.py`.
+"""
+
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from .jit import instruction
+from .records import Record
 
-from .pointers import ADDRESS, BYTE, INT32, INT64
-
-BIT = ir.IntType(1)
+ALL_BITS = (1 << 64) - 1
 
 
-def _on_integers(emit: Callable[..., Any], arity: int = 1) -> Callable[..., int]:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return emit(builder, *arguments)
-
-    def unary(_typer: Any, a: Any) -> Any:
-        return types.int64(types.int64), generate
-
-    def binary(_typer: Any, a: Any, b: Any) -> Any:
-        return types.int64(types.int64, types.int64), generate
-
-    compiled: Callable[..., int] = intrinsic(unary if arity == 1 else binary)
-    return compiled
+def _wrapped(number: int) -> int:
+    return (number + (1 << 63) & ALL_BITS) - (1 << 63)
 
 
-popcount = _on_integers(lambda builder, bits: builder.ctpop(bits))
-
-# The number of the lowest or highest set bit. There must be one.
-lowest = _on_integers(lambda builder, bits: builder.cttz(bits, BIT(True)))
-highest = _on_integers(lambda builder, bits: builder.xor(builder.ctlz(bits, BIT(True)), INT64(63)))
-
-# Bitboards are signed, so `>>` would copy h8 downwards, and `-` must be told that it may wrap.
-shift_right = _on_integers(lambda builder, bits, count: builder.lshr(bits, count), 2)
-wrapping_subtract = _on_integers(lambda builder, a, b: builder.sub(a, b), 2)
-wrapping_multiply = _on_integers(lambda builder, a, b: builder.mul(a, b), 2)
-without_lowest = _on_integers(lambda builder, bits: builder.and_(bits, builder.sub(bits, INT64(1))))
-
-# Rounds toward zero, unlike `//`, so that a score and its negation shrink alike.
-divide = _on_integers(lambda builder, a, b: builder.sdiv(a, b), 2)
+@instruction
+def popcount(bits: int) -> int:
+    return (bits & ALL_BITS).bit_count()
 
 
-def _multiply_high(builder: Any, a: Any, b: Any) -> Any:
-    wide = ir.IntType(128)
-    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
-    return builder.trunc(builder.lshr(product, wide(64)), INT64)
+@instruction
+def lowest(bits: int) -> int:
+    """The number of the lowest set bit. There must be one."""
+    return (bits & -bits).bit_length() - 1
 
 
-# Maps a random 64-bit key evenly onto range(size), without a division.
-scale_to_range = _on_integers(_multiply_high, 2)
+@instruction
+def highest(bits: int) -> int:
+    """The number of the highest set bit. There must be one."""
+    return (bits & ALL_BITS).bit_length() - 1
 
 
-@intrinsic
-def copy_record(_typer: Any, target: Any, source: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        cgutils.raw_memcpy(builder, *arguments, INT64(target.record.dtype.itemsize), 1)
-
-    return (types.none(target, source), generate) if target == source else None
+@instruction
+def without_lowest(bits: int) -> int:
+    return _wrapped(bits & (bits - 1))
 
 
-@intrinsic
-def clear_record(_typer: Any, record: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        cgutils.memset(builder, arguments[0], INT64(record.record.dtype.itemsize), 0)
-
-    return types.none(record), generate
+@instruction
+def shift_right(bits: int, count: int) -> int:
+    """Bitboards are signed, so `>>` would copy h8 downwards."""
+    return _wrapped((bits & ALL_BITS) >> count)
 
 
-@intrinsic
-def prefetch(_typer: Any, pointer: Any) -> Any:
+@instruction
+def wrapping_subtract(a: int, b: int) -> int:
+    return _wrapped(a - b)
+
+
+@instruction
+def wrapping_multiply(a: int, b: int) -> int:
+    return _wrapped(a * b)
+
+
+@instruction
+def divide(a: int, b: int) -> int:
+    """Rounds toward zero, unlike `//`, so that a score and its negation shrink alike."""
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+@instruction
+def scale_to_range(key: int, size: int) -> int:
+    """Map a random 64-bit key evenly onto range(size), without a division."""
+    return (key & ALL_BITS) * size >> 64
+
+
+# The rest concern addresses or the processor, and so exist only in compiled code.
+
+
+@instruction
+def copy_record(target: Record, source: Record) -> None:
+    """The two must be of one class."""
+
+
+@instruction
+def clear_record(record: Record) -> None:
+    """Set every byte to zero."""
+
+
+@instruction
+def prefetch(record: Record) -> None:
     """Start bringing a record into the cache, and go on without waiting."""
 
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        prototype = ir.FunctionType(ir.VoidType(), [ADDRESS, INT32, INT32, INT32])
-        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        for_reading, keep_close, as_data = INT32(0), INT32(3), INT32(1)
-        builder.call(function, [arguments[0], for_reading, keep_close, as_data])
 
-    return types.none(pointer), generate
-
-
-@intrinsic
-def is_raised(_typer: Any, flag: Any) -> Any:
+@instruction
+def is_raised(flag: Record) -> Any:
     """Read a byte that another thread sets. A plain read would be hoisted out of its loop."""
 
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        value = builder.load_atomic(arguments[0], "monotonic", 1)
-        return builder.icmp_unsigned("!=", value, BYTE(0))
 
-    return types.boolean(flag), generate
-
-
-@intrinsic
-def neighbour(_typer: Any, record: Any, distance: Any) -> Any:
+@instruction
+def neighbour(record: Record, distance: int) -> Any:
     """The record so many places on in its array, or back if the distance is negative."""
-
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        offset = builder.mul(arguments[1], INT64(record.record.dtype.itemsize))
-        return builder.gep(arguments[0], [offset], inbounds=True)
-
-    return record(record, types.int64), generate

@@ -1,160 +1,152 @@
-"""The decorators that turn annotated Python functions into machine code.
+"""The decorators that mark annotated Python functions for compiling. They do not import numba.
 
 A function's annotations are its one signature. Left to itself, numba would compile it again for
 each mix of integer widths and literals that it is called with.
 """
 
+import ctypes
 import functools
 import inspect
+import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args, get_origin
 
-import numba
 import numpy as np
-from numba.core import caching, codegen, compiler
-from numba.core.imputils import lower_builtin
-from numba.core.typing.templates import make_concrete_template
-from numba.np.numpy_support import as_dtype
 
-from .cache import cache_folder, stamp_for
-from .pointers import ArrayPointer, RecordPointer, numba_type
+from .records import Array, dtype_of, is_record
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+C_TYPES: dict[Any, Any] = {
+    int: ctypes.c_int64,
+    float: ctypes.c_double,
+    bool: ctypes.c_bool,
+    None: None,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function for other kernels to call. It is inlined where they do."""
-    return cast(Function, _Kernel(function, inline=True))
+    return cast(Function, Kernel(function, inline=True))
 
 
 def large_kernel(function: Function) -> Function:
     """A kernel that calls itself, or is too long to be worth a copy in each caller."""
-    return cast(Function, _Kernel(function, inline=False))
+    return cast(Function, Kernel(function, inline=False))
 
 
 def entry_point(function: Function) -> Function:
-    """A kernel that Python can call too. It releases the GIL, and is cached on disk."""
-    return cast(Function, _EntryPoint(function, inline=False))
+    """A kernel that Python calls as machine code, without holding the GIL."""
+    return cast(Function, EntryPoint(function, inline=False))
 
 
-def load(function: Callable[..., Any]) -> Any:
-    """Compile an entry point now, or read it from the cache, instead of at its first call."""
-    return cast(_EntryPoint, function).machine_code
+def instruction(function: Function) -> Function:
+    """Something that the processor does directly. `compiler/` has its code, under the same name."""
+    return cast(Function, Instruction(function))
 
 
-class _Kernel:
-    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+def load(function: Callable[..., Any]) -> None:
+    """Get an entry point's machine code now, instead of at its first call."""
+    cast(EntryPoint, function).load()
+
+
+def interpreted(function: Function) -> Function:
+    """An entry point as the plain Python that it was written in."""
+    return cast(Function, cast(EntryPoint, function).function)
+
+
+class Compilable:
+    """Called from Python, it runs as Python. Named in a kernel, it is compiled."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
-        self.function, self.inline = function, inline
-        self._compiled: Any = None
-        self._is_compiling = False
+        self.function = function
+        self.name = f"{function.__module__}.{function.__qualname__}"
 
     def __call__(self, *arguments: Any) -> Any:
-        raise TypeError(f"{self.function.__name__} is a kernel: only compiled code can call it")
+        return self.function(*arguments)
 
-    @functools.cached_property
-    def signature(self) -> Any:
-        annotations = inspect.get_annotations(self.function)
-        returned = numba_type(annotations.pop("return"))
-        return returned(*map(numba_type, annotations.values()))
 
-    @functools.cached_property
-    def _numba_type_(self) -> Any:
-        """What numba sees when a function that it is compiling names this one."""
-        lower_builtin(self, *self.signature.args)(self._emit_call)
-        template = make_concrete_template(self.function.__name__, self, [self.signature])
-        return numba.types.Function(template)
+class Instruction(Compilable):
+    pass
 
-    def _emit_call(self, context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        if self._is_compiling:  # so this is the function calling itself
-            return context.call_conv.call_function(
-                builder, builder.function, call.return_type, call.args, arguments
-            )[1]
-        self._compiled = self._compiled or self._compile(context)
-        context.add_linking_libs([self._compiled.library])
-        # Kernels raise nothing, so the status that numba's calls return is dropped.
-        callee = self._compiled.fndesc
-        return context.call_internal_no_propagate(builder, callee, call, arguments)[1]
 
-    def _compile(self, context: Any) -> Any:
-        flags = compiler.Flags()
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.error_model, flags.nrt, flags.forceinline = "numpy", False, self.inline
-        library = _UnoptimisedLibrary(context.codegen(), self.function.__qualname__)
-        parameters, returned = self.signature.args, self.signature.return_type
-        self._is_compiling = True
+class Kernel(Compilable):
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        super().__init__(function)
+        self.inline = inline
+        self.parameters = inspect.get_annotations(function)
+        self.returned = self.parameters.pop("return")
+
+
+class EntryPoint(Kernel):
+    _loading = threading.Lock()
+    _machine_code: Callable[..., Any] | None = None
+
+    @property
+    def source(self) -> Path:
+        return Path(self.function.__globals__["__file__"])
+
+    def load(self) -> Callable[..., Any]:
+        with self._loading:
+            if self._machine_code is None:
+                kinds = self.parameters.values()
+                self._converters = [_converter_for(kind) for kind in kinds]
+                c_types = [C_TYPES.get(kind, ctypes.c_void_p) for kind in kinds]
+                prototype = ctypes.CFUNCTYPE(C_TYPES[self.returned], *c_types)
+                self._machine_code = prototype(self._address())
+        return self._machine_code
+
+    def _address(self) -> int:
         try:
-            return compiler.compile_extra(
-                context.typing_context,
-                context,
-                self.function,
-                parameters,
-                returned,
-                flags,
-                {},
-                library,
-            )
-        finally:
-            self._is_compiling = False
+            from .loading import address_of
 
-
-class _UnoptimisedLibrary(codegen.JITCodeLibrary):
-    """Code that will only be linked into entry points, and optimised once, there."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _EntryPoint(_Kernel):
-    @functools.cached_property
-    def machine_code(self) -> Any:
-        # Without numba's runtime there are no reference counts. Kernels never allocate anyway.
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-        dispatcher = numba.njit(self.function, **options)
-        dispatcher._cache = _Cache(self.function)
-        return dispatcher.compile(self.signature)
+            return address_of(self)
+        except Exception as error:  # LLVM or numba may be absent, damaged or short of memory
+            cause = f"{type(error).__name__}: {error}".rstrip(": ")
+            raise ImportError(f"cannot load compiled code: {cause}") from error
 
     def __call__(self, *arguments: Any) -> Any:
-        pairs = zip(self.signature.args, arguments, strict=True)
-        return self.machine_code(*[_as_native(declared, value) for declared, value in pairs])
+        machine_code = self._machine_code or self.load()
+        pairs = zip(self._converters, arguments, strict=True)
+        return machine_code(*[convert(value) for convert, value in pairs])
 
 
-def _as_native(declared: Any, value: Any) -> Any:
-    """Pass a record or an array by its address, once it is known to be of the right kind."""
-    if isinstance(declared, RecordPointer):
-        if type(value) is not declared.record:
-            raise TypeError(f"expected a {declared}, not {type(value).__name__}")
+def _converter_for(kind: Any) -> Callable[[Any], Any]:
+    """Records and arrays are passed by address, once they are known to be of the right kind."""
+
+    def record_address(value: Any) -> Any:
+        if type(value) is not kind:
+            raise TypeError(f"expected a {kind.__name__}, not {type(value).__name__}")
         return value.address
-    if isinstance(declared, ArrayPointer):
-        item = declared.item
-        dtype = item.record.dtype if isinstance(item, RecordPointer) else as_dtype(item)
+
+    def array_address(value: Any) -> Any:
         if not (isinstance(value, np.ndarray) and value.dtype == dtype and value.flags.contiguous):
-            raise TypeError(f"expected a contiguous array of {item}")
+            raise TypeError(f"expected a contiguous array of {dtype}")
         return value.ctypes.data
-    return value
+
+    if get_origin(kind) is Array:
+        dtype = dtype_of(get_args(kind)[0])
+        return array_address
+    return record_address if is_record(kind) else cast(Callable[[Any], Any], kind)
 
 
-class _Locator(caching.UserProvidedCacheLocator):
-    """Keeps compiled code in our folder, whatever numba is set to do for other programs."""
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A small read-only array that is compiled into the kernels that name it."""
 
-    def get_cache_path(self) -> str:
-        return str(cache_folder())
+    values: np.ndarray[Any, Any]
 
-    def get_source_stamp(self) -> str:
-        return stamp_for(Path(self._py_file))
+    @functools.cached_property
+    def _rows(self) -> Any:
+        return self.values.tolist()
 
-    @classmethod
-    def from_function(cls, function: Any, file: str) -> "_Locator":
-        return cls(function, file)
-
-
-class _CacheFiles(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
+    def __getitem__(self, index: int) -> Any:
+        return self._rows[index]
 
 
-class _Cache(caching.FunctionCache):
-    _impl_class = _CacheFiles
+def table(values: Any, dtype: Any = np.int64) -> Any:
+    """A constant that kernels index like an `Array`."""
+    return Table(np.ascontiguousarray(values, dtype))

@@ -1,236 +1,104 @@
-"""Vectors of 64 bytes, as values in kernels.
+"""Vectors of 64 bytes, as values in kernels. `+`, `-`, `*`, `/` and `>>` work lane by lane.
 
 They are LLVM's own vector types, so one source gives single AVX-512 instructions, pairs of AVX2
-ones, or fours of SSE2 or NEON, and the same results on all of them.
+ones, or fours of SSE2 or NEON, and the same results on all of them. Their code is in
+`compiler/lanes.py` and `compiler/conversions.py`.
 """
 
-import operator
 from typing import Annotated, Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.imputils import lower_builtin
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, models, register_model
+import numpy as np
 
-from .pointers import BYTE, INT32, INT64
+from .jit import instruction
 
 VECTOR_BITS = 512
 LANES_16, LANES_32 = VECTOR_BITS // 16, VECTOR_BITS // 32
 
-
-class Vector(types.Type):
-    def __init__(self, item: Any) -> None:
-        self.item, self.lanes = item, VECTOR_BITS // item.bitwidth
-        self.is_float = isinstance(item, types.Float)
-        lane = ir.FloatType() if self.is_float else ir.IntType(item.bitwidth)
-        self.native = ir.VectorType(lane, self.lanes)
-        super().__init__(f"Vector[{item}]")
-
-
 # For the signatures of kernels.
-Floats = Annotated[Any, Vector(types.float32)]
-Shorts = Annotated[Any, Vector(types.int16)]
+Floats = Annotated[Any, np.float32]
+Shorts = Annotated[Any, np.int16]
 
 
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, vector.native)
+@instruction
+def load_vector(array: Any, index: int) -> Any:
+    """The items from this index on, as many as fit."""
 
 
-def _define_operator(symbol: Any, instruction: str) -> None:
-    @infer_global(symbol)
-    class Typing(AbstractTemplate):
-        def generic(self, arguments: Any, _keywords: Any) -> Any:
-            first, second = arguments
-            return first(first, second) if isinstance(first, Vector) and first == second else None
-
-    @lower_builtin(symbol, Vector, Vector)
-    def generate(_context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        if call.return_type.is_float:
-            return getattr(builder, f"f{instruction}")(*arguments, flags=["contract"])
-        return getattr(builder, instruction)(*arguments)
+@instruction
+def store_vector(array: Any, index: int, vector: Any) -> None:
+    """The lanes must be of the array's type."""
 
 
-for _name in ("add", "sub", "mul"):
-    _define_operator(getattr(operator, _name), _name)
-    _define_operator(getattr(operator, f"i{_name}"), _name)
-_define_operator(operator.truediv, "div")  # floats only
-_define_operator(operator.rshift, "ashr")  # integers only
-
-
-def has_feature(context: Any, name: str) -> bool:
-    _triple, _processor, features = context.codegen().magic_tuple()
-    return f"+{name}" in features.split(",")
-
-
-def address_of_lanes(builder: Any, native: Any, address: Any, index: Any) -> Any:
-    items = builder.bitcast(address, native.element.as_pointer())
-    return builder.bitcast(builder.gep(items, [index], inbounds=True), native.as_pointer())
-
-
-def pick_lanes(builder: Any, value: Any, lanes: Any) -> Any:
-    indices = [INT32(lane) for lane in lanes]
-    return builder.shuffle_vector(value, value, ir.VectorType(INT32, len(indices))(indices))
-
-
-def _broadcast(context: Any, builder: Any, vector: Vector, value: Any, value_type: Any) -> Any:
-    lane = context.cast(builder, value, value_type, vector.item)
-    first_lane = builder.insert_element(vector.native(None), lane, INT32(0))
-    return pick_lanes(builder, first_lane, [0] * vector.lanes)
-
-
-def _is_above(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
-    return (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)(">", a, b)
-
-
-def _call_llvm(builder: Any, operation: str, returned: Any, *arguments: Any) -> Any:
-    vector = arguments[0].type
-    name = f"llvm.{operation}.v{vector.count}{vector.element.intrinsic_name}"
-    prototype = ir.FunctionType(returned, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), arguments)
-
-
-def _reduce(builder: Any, operation: str, value: Any) -> Any:
-    return _call_llvm(builder, f"vector.reduce.{operation}", value.type.element, value)
-
-
-@intrinsic
-def load_vector(_typer: Any, array: Any, index: Any) -> Any:
-    vector = Vector(array.item)
-
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return builder.load(address_of_lanes(builder, vector.native, *arguments), align=1)
-
-    return vector(array, types.int64), generate
-
-
-@intrinsic
-def store_vector(_typer: Any, array: Any, index: Any, vector: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        builder.store(
-            arguments[2], address_of_lanes(builder, vector.native, *arguments[:2]), align=1
-        )
-
-    return (types.none(array, types.int64, vector), generate) if array.item == vector.item else None
-
-
-@intrinsic
-def filled(_typer: Any, dtype: Any, value: Any) -> Any:
+@instruction
+def filled(dtype: Any, value: float) -> Any:
     """`filled(np.int32, 7)` has 7 in every lane."""
-    vector = Vector(dtype.instance_type)
-
-    def generate(context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return _broadcast(context, builder, vector, arguments[1], value)
-
-    return vector(dtype, value), generate
 
 
-@intrinsic
-def maximum(_typer: Any, a: Any, b: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return builder.select(_is_above(builder, a, *arguments), *arguments)
-
-    return a(a, a), generate
+@instruction
+def maximum(a: Any, b: Any) -> Any:
+    """Lane by lane."""
 
 
-@intrinsic
-def minimum(_typer: Any, a: Any, b: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return builder.select(_is_above(builder, a, *reversed(arguments)), *arguments)
-
-    return a(a, a), generate
+@instruction
+def minimum(a: Any, b: Any) -> Any:
+    """Lane by lane."""
 
 
-@intrinsic
-def saturating_add(_typer: Any, a: Any, b: Any) -> Any:
+@instruction
+def saturating_add(a: Any, b: Any) -> Any:
     """A sum that would overflow stays at the limit."""
 
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return _call_llvm(builder, "sadd.sat", a.native, *arguments)
 
-    return a(a, a), generate
-
-
-@intrinsic
-def square_root(_typer: Any, floats: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return _call_llvm(builder, "sqrt", floats.native, *arguments)
-
-    return floats(floats), generate
+@instruction
+def square_root(floats: Floats) -> Floats:
+    """Lane by lane."""
 
 
-def add_neighbouring_products(builder: Any, a: Any, b: Any) -> Any:
-    wide = ir.VectorType(INT32, LANES_16)
-    products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
-    even, odd = (pick_lanes(builder, products, range(first, LANES_16, 2)) for first in (0, 1))
-    return builder.add(even, odd)
-
-
-@intrinsic
-def multiply_pairs(_typer: Any, a: Any, b: Any) -> Any:
+@instruction
+def multiply_pairs(a: Shorts, b: Shorts) -> Any:
     """Multiply int16 lanes into int32, and add neighbours. On x86 this is one PMADDWD."""
 
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return add_neighbouring_products(builder, *arguments)
 
-    return Vector(types.int32)(Vector(types.int16), Vector(types.int16)), generate
-
-
-@intrinsic
-def sum_of_lanes(_typer: Any, vector: Any) -> Any:
-    """Added in 64 bits, so the sum cannot overflow."""
-
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return _reduce(builder, "add", builder.sext(arguments[0], ir.VectorType(INT64, LANES_32)))
-
-    return types.int64(Vector(types.int32)), generate
+@instruction
+def add_byte_products(total: Any, unsigned: Any, signed: Any) -> Any:
+    """Multiply uint8 by int8 lanes, and add each four neighbours to a lane of an int32 total."""
 
 
-@intrinsic
-def sum_of_floats(_typer: Any, floats: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        (lanes,) = arguments
-        while half := lanes.type.count // 2:
-            halves = (pick_lanes(builder, lanes, range(start, start + half)) for start in (0, half))
-            lanes = builder.fadd(*halves)
-        return builder.extract_element(lanes, INT32(0))
-
-    return types.float32(floats), generate
+@instruction
+def sum_of_lanes(vector: Any) -> Any:
+    """Of int32 lanes. They are added in 64 bits, so the sum cannot overflow."""
 
 
-@intrinsic
-def largest_lane(_typer: Any, vector: Any) -> Any:
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return builder.sext(_reduce(builder, "smax", arguments[0]), INT64)
-
-    return types.int64(Vector(types.int32)), generate
+@instruction
+def sum_of_floats(floats: Floats) -> Any:
+    """They are added in the same order on every processor."""
 
 
-@intrinsic
-def can_list_bits(_typer: Any) -> Any:
+@instruction
+def largest_lane(vector: Any) -> Any:
+    """Of int32 lanes."""
+
+
+@instruction
+def can_list_bits() -> Any:
     """Is `list_bits` a single instruction here? Elsewhere it is much slower than a loop."""
 
-    def generate(context: Any, _builder: Any, _call: Any, _arguments: Any) -> Any:
-        return context.get_constant(types.boolean, has_feature(context, "avx512vbmi2"))
 
-    return types.boolean(), generate
-
-
-@intrinsic
-def list_bits(_typer: Any, bits: Any) -> Any:
+@instruction
+def list_bits(bits: int) -> Any:
     """The numbers of up to 32 set bits, lowest first, as uint16 lanes. The other lanes are junk."""
-    vector = Vector(types.uint16)
 
-    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        numbers = ir.VectorType(BYTE, 64)([BYTE(number) for number in range(64)])
-        mask = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), 64))
-        prototype = ir.FunctionType(numbers.type, [numbers.type, mask.type, numbers.type])
-        name = "llvm.experimental.vector.compress.v64i8"
-        compress = cgutils.get_or_insert_function(builder.module, prototype, name)
-        listed = builder.call(compress, [numbers, mask, numbers])
-        return builder.zext(pick_lanes(builder, listed, range(LANES_16)), vector.native)
 
-    return vector(types.int64), generate
+@instruction
+def load_as_floats(array: Any, index: int) -> Floats:
+    """Sixteen small integers, as a vector of float32."""
+
+
+@instruction
+def store_narrowed(array: Any, index: int, vector: Any) -> None:
+    """Store the low bits of each integer lane, as many as an item of the array has."""
+
+
+@instruction
+def round_and_join(low: Floats, high: Floats) -> Shorts:
+    """Two vectors of float32 as one of int16, which each lane must fit."""

@@ -4,8 +4,8 @@ Each iteration goes one ply deeper, and orders the moves for the next. A narrow 
 last score prunes far more than a full one, and the score seldom leaves it. When it does, the same
 depth is searched again with a wider one.
 
-The driver, the extra threads and self-play all follow this one schedule. So it is plain Python that
-needs no numba, which self-play also compiles.
+The driver, the extra threads and self-play all follow this one schedule. So it is plain Python,
+which self-play also compiles.
 """
 
 from .. import params

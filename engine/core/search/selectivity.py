@@ -11,8 +11,7 @@ from ..board.moves import NO_MOVE
 from ..board.position import has_pieces, is_tactical
 from ..board.see import gains_at_least
 from ..machine.intrinsics import divide
-from ..machine.jit import kernel
-from ..machine.pointers import table
+from ..machine.jit import kernel, table
 from ..machine.records import Array
 from ..scores import MATE_BOUND, NO_SCORE
 from .history import capture_history, quiet_history

@@ -1,217 +1,147 @@
-"""Starting with a cache that is empty, damaged or cannot be written.
+"""Starting from a built package, whatever state the cache and the machine are in."""
 
-Compiling the real core is slow. So most of these run a copy of the package whose compiled
-search is one small kernel, with a compile that the test can hold up for as long as it likes.
-"""
-
-import contextlib
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 import keelback
 
-from support.commands import KEELBACK, PATIENCE, wait_until
+from support.commands import KEELBACK, run_keelback, wait_until
 from support.uci_client import Client
 
-SMALL_CORE = """
-import os, time
-from pathlib import Path
+MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
+SCORE_A_PAWN = """
+import chess
+from keelback.engine.reference.piece_square import evaluate
+print(evaluate(chess.Board("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1")))
+"""
+TAKE_A_TRAINING_STEP = """
+import numpy as np
+from keelback.training.learning.adam import Adam, pace_of
+adam = Adam(np.ones(16, np.float32))
+adam.step(np.ones((1, 16), np.float32), pace_of(1, 0.25, 0))
+print(round(float(adam.weights[0]), 3))
+"""
+HELD_UP_ENGINE = """
+import os, sys, time
+from keelback.__main__ import main
+from keelback.engine.compiled import loader
 
-from numba.core import event
+def wait_for_core(load=loader.wait_for_core):
+    while os.path.exists("hold"):
+        time.sleep(0.02)
+    load()
 
-from ..core.machine.jit import entry_point, load
-from ..reference.searcher import ReferenceSearcher
-
-HOME = Path(__file__).parents[3]
-
-
-@entry_point
-def double(number: int) -> int:
-    return 2 * number
-
-
-class HoldUp(event.Listener):
-    def on_end(self, _):
-        pass
-
-    def on_start(self, compiler_pass):
-        if compiler_pass.data["qualname"] == "double":
-            (HOME / f"compiled-by-{os.getpid()}").touch()
-            while (HOME / "hold").exists():
-                time.sleep(0.02)
-
-
-event.register("numba:run_pass", HoldUp())
-ENTRY_POINTS = [("doubling", lambda: load(double))]
-
-
-class CompiledSearcher(ReferenceSearcher):
-    set_hash = set_threads = set_network = staticmethod(lambda value: value)
+loader.wait_for_core = wait_for_core
+sys.exit(main())
 """
 
 
 class Installation:
-    """Engines that share one cache. On leaving, their compile processes are ended too."""
+    """A copy of the package with an empty cache."""
 
-    def __init__(self, home):
-        self.home = home
-        self.environment = os.environ | {"KEELBACK_CACHE_DIR": str(home / "cache")}
-        self.environment["KEELBACK_TEST_HOME"] = str(home)
-
-    def use_small_core(self):
-        source, copy = Path(keelback.__file__).parent, self.home / "keelback"
-        for package in ("common", "engine", "uci"):
-            shutil.copytree(source / package, copy / package)
+    def __init__(self, home, source):
+        self.home, self.cache = home, home / "cache"
+        for package in ("common", "engine", "training", "uci"):
+            shutil.copytree(source / package, home / "keelback" / package)
         for module in ("__init__.py", "__main__.py"):
-            shutil.copy(source / module, copy)
-        (copy / "engine" / "compiled" / "searcher.py").write_text(SMALL_CORE)
-        paths = [str(self.home), *filter(None, [os.environ.get("PYTHONPATH")])]
-        self.environment["PYTHONPATH"] = os.pathsep.join(paths)
-        return self
+            shutil.copy(source / module, home / "keelback")
+        self.environment = os.environ | {"KEELBACK_CACHE_DIR": str(self.cache)}
+        self.environment["PYTHONPATH"] = str(home)
 
-    def start(self):
-        return Client(env=self.environment, cwd=self.home)
+    def break_library(self, name):
+        (self.home / f"{name}.py").write_text(f"raise OSError('{name} is broken')")
 
-    def warmup(self):
-        command = [*KEELBACK, "warmup"]
-        return subprocess.run(
-            command, env=self.environment, capture_output=True, text=True, check=True
-        )
+    def start(self, command=KEELBACK):
+        return Client(command, env=self.environment, cwd=self.home)
 
-    def compilers(self):
-        return [int(path.name.rpartition("-")[2]) for path in self.home.glob("compiled-by-*")]
-
-    def children(self):
-        """The compile processes that these engines started, even if the engines have gone."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                is_compiler = "keelback.engine.compiled.background" in process.cmdline()
-                if is_compiler and process.environ().get("KEELBACK_TEST_HOME") == str(self.home):
-                    found.append(process)
-        return found
-
-
-@pytest.fixture
-def installation(tmp_path):
-    installation = Installation(tmp_path)
-    yield installation
-    for child in installation.children():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            child.kill()
+    def python(self, *words):
+        return subprocess.check_output([sys.executable, *words], env=self.environment, text=True)
 
 
 @pytest.fixture(scope="module")
-def warm_cache(tmp_path_factory):
-    installation = Installation(tmp_path_factory.mktemp("warm")).use_small_core()
-    output = installation.warmup()
-    assert "compiling 1/1: doubling" in output.stderr
-    assert output.stdout.startswith("Compiled in")
-    assert len(installation.compilers()) == 1
-    return installation.home / "cache"
+def built(tmp_path_factory):
+    built = Installation(tmp_path_factory.mktemp("built"), Path(keelback.__file__).parent)
+    built.python("-m", "keelback.engine.core.compiler.ship", "keelback.engine.core")
+    return built.home / "keelback"
 
 
-def plays_compiled(engine):
-    notes = engine.search("depth 1").notes
-    assert all("reference search plays" in note for note in notes)
-    return not notes
+@pytest.fixture
+def installation(built, tmp_path):
+    return Installation(tmp_path, built)
 
 
-def test_the_real_engine_plays_while_it_compiles(installation):
-    with installation.start() as engine:
-        engine.send("uci")
-        engine.read_until("uciok")
-        engine.sync()
-        [note] = engine.search("wtime 1000 btime 1000").notes
-        assert "reference search plays" in note
-        [child] = installation.children()
-        if os.name == "posix":
-            wait_until(lambda: child.nice() > 0)
-        engine.send("quit")
-        assert engine.process.wait(PATIENCE) == 0
-        assert child.is_running()
+@pytest.mark.parametrize("can_write", [True, False])
+def test_the_first_search_ever_is_a_full_one_and_needs_no_numba(installation, engine, can_write):
+    installation.break_library("numba")
+    if not can_write:
+        installation.cache.write_text("a file, where the folder should be")
+    expected = engine.search("depth 11").last["nodes"]
+    for _ in range(2):
+        with installation.start() as fresh:
+            answer = fresh.search("depth 11")
+        assert (answer.last["nodes"], answer.notes) == (expected, [])
 
 
-def test_engines_started_together_compile_once_and_outlast_the_one_that_did(installation):
-    installation.use_small_core()
+def test_warmup_fills_the_cache_once(installation):
+    assert run_keelback("warmup", env=installation.environment).stdout.startswith("Compiled in")
+    again = run_keelback("warmup", env=installation.environment)
+    assert again.stdout.startswith("Already compiled") and str(installation.cache) in again.stdout
+
+
+def test_an_edit_is_compiled_even_if_numba_is_told_not_to(installation):
+    before = int(installation.python("-c", SCORE_A_PAWN))
+    source = installation.home / "keelback" / "engine" / "core" / "eval" / "pst.py"
+    source.write_text(source.read_text().replace("return score if", "return score + 7 if"))
+    installation.environment["NUMBA_DISABLE_JIT"] = "1"
+    assert int(installation.python("-c", SCORE_A_PAWN)) == before + 7
+
+
+@pytest.mark.parametrize("script", [SCORE_A_PAWN, TAKE_A_TRAINING_STEP], ids=["core", "training"])
+def test_damaged_code_is_built_again(installation, script):
+    expected = installation.python("-c", script)
+    [path] = installation.cache.iterdir()
+    sound = path.read_bytes()
+    for damaged in b"", sound[:40], sound[:200] + bytes(100) + sound[300:]:
+        path.write_bytes(damaged)
+        assert installation.python("-c", script) == expected
+        assert path.read_bytes() != damaged
+
+
+def test_without_llvm_plain_python_mates_and_says_why_and_keeps_the_cache(installation):
+    run_keelback("warmup", env=installation.environment)
+    cached = set(installation.cache.iterdir())
+    installation.break_library("llvmlite")
+    script = f"uci\nposition fen {MATE_IN_ONE}\ngo depth 50\nposition startpos\ngo wtime 9000000\n"
+    done = run_keelback(input=script, env=installation.environment)
+    assert "llvmlite is broken" in done.stdout.splitlines()[0] and "is broken" in done.stderr
+    assert "info string ERROR" in done.stdout
+    assert "bestmove a1a8" in done.stdout and done.stdout.count("bestmove") == 2
+    assert "is broken" in run_keelback("warmup", env=installation.environment, status=1).stderr
+    assert set(installation.cache.iterdir()) == cached
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")
+@pytest.mark.parametrize("limit", ["-f 20", "-v 500000"])
+def test_it_mates_on_a_full_disk_and_in_little_memory(installation, limit):
+    command = ["sh", "-c", f'ulimit {limit}; exec "$@"', "sh", *KEELBACK]
+    script = f"isready\nposition fen {MATE_IN_ONE}\ngo depth 5\n"
+    output = subprocess.check_output(command, input=script, env=installation.environment, text=True)
+    assert "bestmove a1a8" in output
+    assert not list(installation.cache.glob("*.part"))
+
+
+def test_a_clock_does_not_wait_for_a_long_compile(installation):
     (installation.home / "hold").touch()
-    with contextlib.ExitStack() as stack:
-        engines = [stack.enter_context(installation.start()) for _ in range(3)]
-        for engine in engines:
-            engine.send("uci")
-        assert not any(plays_compiled(engine) for engine in engines)
-        wait_until(installation.compilers)
-        [compiler] = installation.compilers()
-        ancestors = [process.pid for process in psutil.Process(compiler).parents()]
-        [owner] = [engine for engine in engines if engine.process.pid in ancestors]
-        owner.send("quit")
-        owner.process.wait(PATIENCE)
-        engines.remove(owner)
-
+    with installation.start([sys.executable, "-c", HELD_UP_ENGINE]) as engine:
+        answer = engine.search("wtime 5000 btime 5000", MATE_IN_ONE)
+        assert answer.move == "a1a8" and "still compiling" in answer.notes[0]
+        engine.send("go infinite")
+        engine.send("stop")
+        engine.read_until("bestmove")
         (installation.home / "hold").unlink()
-        wait_until(lambda: all(plays_compiled(engine) for engine in engines))
-    assert installation.compilers() == [compiler]
-
-
-def test_a_killed_compile_is_started_again(installation):
-    installation.use_small_core()
-    (installation.home / "hold").touch()
-    with installation.start() as engine:
-        engine.sync()
-        wait_until(installation.compilers)
-        psutil.Process(installation.compilers()[0]).kill()
-        (installation.home / "hold").unlink()
-        wait_until(lambda: plays_compiled(engine))
-
-
-def test_a_warm_cache_serves_the_first_move(installation, warm_cache):
-    installation.use_small_core()
-    shutil.copytree(warm_cache, installation.home / "cache")
-    with installation.start() as engine:
-        assert plays_compiled(engine)
-    assert installation.warmup().stdout.startswith("Already compiled")
-    assert installation.compilers() == []
-
-
-def change_one_byte(folder):
-    [path] = folder.glob("*double*.nbc")
-    data = bytearray(path.read_bytes())
-    data[len(data) // 4] ^= 0xFF
-    path.write_bytes(data)
-
-
-def truncate_unsealed_files(folder):
-    (folder / "finished.json").unlink()
-    for path in folder.glob("*.nb?"):
-        path.write_bytes(path.read_bytes()[:40])
-
-
-def scramble_seal(folder):
-    (folder / "finished.json").write_bytes(b"\xff[")
-
-
-@pytest.mark.parametrize("damage", [change_one_byte, truncate_unsealed_files, scramble_seal])
-def test_a_damaged_cache_is_rebuilt_while_the_engine_plays(installation, warm_cache, damage):
-    installation.use_small_core()
-    [folder] = shutil.copytree(warm_cache, installation.home / "cache").iterdir()
-    damage(folder)
-    (installation.home / "hold").touch()
-    with installation.start() as engine:
-        assert not plays_compiled(engine)
-        (installation.home / "hold").unlink()
-        wait_until(lambda: plays_compiled(engine))
-
-
-def test_a_temporary_cache_serves_if_the_usual_one_cannot_be_written(installation):
-    installation.use_small_core()
-    (installation.home / "cache").write_text("a file, where the folder should be")
-    (installation.home / "temporary").mkdir()
-    installation.environment["TMPDIR"] = str(installation.home / "temporary")
-    with installation.start() as engine:
-        wait_until(lambda: plays_compiled(engine))
-    assert list((installation.home / "temporary").glob("*/*/finished.json"))
+        wait_until(lambda: not engine.search("wtime 5000 btime 5000").notes)

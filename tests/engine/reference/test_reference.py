@@ -10,6 +10,8 @@ from keelback.engine.reference import piece_square
 from keelback.engine.reference.piece_square import evaluate
 from keelback.engine.reference.searcher import ReferenceSearcher
 
+from support.boards import games
+
 QUEENS = "qqqqkqqq/2q5/8/8/8/8/2Q5/QQQQKQQQ w - - 0 1"
 SMALL_POSITIONS = [
     "8/2p5/3p4/KP5r/1R3p1k/8/4P1P1/8 w - - 0 1",
@@ -148,7 +150,7 @@ def test_the_node_limit_holds_inside_quiescence(max_nodes):
     assert board == chess.Board(QUEENS)
 
 
-def test_no_position_is_visited_after_stop(monkeypatch):
+def test_no_position_is_visited_after_stop():
     def stop_after_a_while(board):
         if board.fullmove_number > 2:  # so, deep in quiescence
             searcher.stop()
@@ -156,8 +158,7 @@ def test_no_position_is_visited_after_stop(monkeypatch):
         return evaluate(board)
 
     nodes_at_stop = []
-    monkeypatch.setattr(piece_square, "evaluate", stop_after_a_while)
-    searcher, board = ReferenceSearcher(), chess.Board(QUEENS)
+    searcher, board = ReferenceSearcher(evaluate=stop_after_a_while), chess.Board(QUEENS)
     searcher.begin(board, None)
     for _ in range(2):
         assert not searcher.search(1, -INFINITE, INFINITE, list(board.legal_moves)).complete
@@ -173,3 +174,8 @@ def test_a_stopped_search_keeps_only_the_root_moves_that_it_finished():
     assert search(board, 2, algorithm="minimax", max_nodes=21)[0].pv == ()
     found, _ = search(board, 2, algorithm="minimax", max_nodes=22)
     assert (found.pv[0], found.best_move_nodes, found.complete) == (first, 21, False)
+
+
+@given(games())
+def test_the_evaluation_is_the_same_in_plain_python(board):
+    assert piece_square.evaluate_in_python(board) == piece_square.evaluate(board)

@@ -1,4 +1,4 @@
-"""Between vectors whose lanes differ in width or in kind."""
+"""The code of those in `machine/vectors.py` whose lanes change in width or in kind."""
 
 from typing import Any
 
@@ -7,15 +7,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ..machine.vectors import LANES_16, LANES_32
+from .lanes import Vector, add_neighbouring_products, address_of_lanes, has_extra_features
 from .pointers import INT32
-from .vectors import (
-    LANES_16,
-    LANES_32,
-    Vector,
-    add_neighbouring_products,
-    address_of_lanes,
-    has_feature,
-)
 
 # Adding this to a float leaves the nearest whole number in its low bits, on any processor.
 ROUNDING_OFFSET = 1.5 * 2**23
@@ -24,7 +18,6 @@ INT16 = ir.IntType(16)
 
 @intrinsic
 def load_as_floats(_typer: Any, array: Any, index: Any) -> Any:
-    """Sixteen small integers, as a vector of float32."""
     floats = Vector(types.float32)
 
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
@@ -37,8 +30,6 @@ def load_as_floats(_typer: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store_narrowed(_typer: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Store the low bits of each integer lane, as many as an item of the array has."""
-
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
         stored = ir.VectorType(ir.IntType(array.item.bitwidth), vector.lanes)
         address = address_of_lanes(builder, stored, *arguments[:2])
@@ -49,8 +40,6 @@ def store_narrowed(_typer: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic
 def round_and_join(_typer: Any, low: Any, high: Any) -> Any:
-    """Two vectors of float32 as one of int16, which each lane must fit."""
-
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         offset = low.native([ROUNDING_OFFSET] * LANES_32)
         shifted = (builder.fadd(argument, offset, flags=["contract"]) for argument in arguments)
@@ -63,20 +52,17 @@ def round_and_join(_typer: Any, low: Any, high: Any) -> Any:
 
 @intrinsic
 def add_byte_products(_typer: Any, total: Any, unsigned: Any, signed: Any) -> Any:
-    """Multiply uint8 by int8 lanes, and add each four neighbours to a lane of an int32 total."""
-
-    def generate(context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        if has_feature(context, "avx512vnni"):  # LLVM does not find this instruction by itself
-            prototype = ir.FunctionType(total.native, [total.native] * 3)
-            name = "llvm.x86.avx512.vpdpbusd.512"
-            function = cgutils.get_or_insert_function(builder.module, prototype, name)
-            return builder.call(function, [builder.bitcast(v, total.native) for v in arguments])
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        prototype = ir.FunctionType(total.native, [total.native] * 3)
+        name = "llvm.x86.avx512.vpdpbusd.512"  # LLVM does not find this instruction by itself
+        function = cgutils.get_or_insert_function(builder.module, prototype, name)
+        direct = builder.call(function, [builder.bitcast(v, total.native) for v in arguments])
         shorts = ir.VectorType(INT16, LANES_16)
         sums, eight = arguments[0], shorts([8] * LANES_16)
         high = [builder.bitcast(argument, shorts) for argument in arguments[1:]]
         for a, b in high, [builder.shl(each, eight) for each in high]:
             a, b = builder.lshr(a, eight), builder.ashr(b, eight)
             sums = builder.add(sums, add_neighbouring_products(builder, a, b))
-        return sums
+        return builder.select(has_extra_features(builder), direct, sums)  # the other is dropped
 
     return total(total, Vector(types.uint8), Vector(types.int8)), generate

@@ -1,4 +1,4 @@
-"""Teaches numba the records and arrays of `records.py`, as bare pointers.
+"""Teaches numba the records and arrays of `machine/records.py`, as bare pointers.
 
 numba's own arrays carry a shape, strides and a reference count, and test every index for a
 negative value. Without those, `position.board[square]` is one load, and much quicker to compile.
@@ -7,10 +7,8 @@ negative value. Without those, `position.board[square]` is one load, and much qu
 import hashlib
 import math
 import operator
-from dataclasses import dataclass
 from typing import Any, get_args, get_origin
 
-import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
 from numba.core.imputils import (
@@ -26,9 +24,10 @@ from numba.core.typing.templates import (
     infer_global,
     signature,
 )
-from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
+from numba.extending import models, register_model, typeof_impl
 
-from .records import CACHE_LINE, Array, Field, Record, dtype_of, is_record
+from ..machine.jit import Table
+from ..machine.records import CACHE_LINE, Array, Field, Record, dtype_of, is_record
 
 BYTE, INT32, INT64 = map(ir.IntType, (8, 32, 64))
 ADDRESS = BYTE.as_pointer()
@@ -70,21 +69,7 @@ def numba_type(annotation: Any) -> Any:
         return RecordPointer(annotation)
     if get_origin(annotation) is Array:
         return ArrayPointer(numba_type(get_args(annotation)[0]))
-    if get_args(annotation)[:1] == (Any,):  # a type that only numba knows, such as a vector
-        return get_args(annotation)[1]
     return from_dtype(dtype_of(annotation))
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A small read-only array that is compiled into the kernels that name it."""
-
-    values: np.ndarray[Any, Any]
-
-
-def table(values: Any, dtype: Any = np.int64) -> Any:
-    """A constant that kernels index like an `Array`."""
-    return Table(np.ascontiguousarray(values, dtype))
 
 
 @typeof_impl.register(Table)
@@ -109,12 +94,6 @@ def _embed_table(_context: Any, builder: Any, _type: Any, constant: Table) -> An
 class _PointerModel(models.PrimitiveModel):
     def __init__(self, manager: Any, pointer: Pointer) -> None:
         super().__init__(manager, pointer, ADDRESS)
-
-
-@unbox(RecordPointer)
-@unbox(ArrayPointer)
-def _unbox_address(_type: Pointer, address: Any, unboxer: Any) -> Any:
-    return NativeValue(unboxer.pyapi.long_as_voidptr(address))
 
 
 def _widened(stored: Any) -> Any:

@@ -1,0 +1,3 @@
+"""pyproject.toml reads this."""
+
+VERSION = "0.1.0"

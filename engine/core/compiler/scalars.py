@@ -1,0 +1,94 @@
+"""The code of the instructions in `machine/intrinsics.py`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .pointers import ADDRESS, BYTE, INT32, INT64
+
+BIT = ir.IntType(1)
+
+
+def _on_integers(emit: Callable[..., Any], arity: int = 1) -> Callable[..., int]:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        return emit(builder, *arguments)
+
+    def unary(_typer: Any, a: Any) -> Any:
+        return types.int64(types.int64), generate
+
+    def binary(_typer: Any, a: Any, b: Any) -> Any:
+        return types.int64(types.int64, types.int64), generate
+
+    compiled: Callable[..., int] = intrinsic(unary if arity == 1 else binary)
+    return compiled
+
+
+popcount = _on_integers(lambda builder, bits: builder.ctpop(bits))
+
+lowest = _on_integers(lambda builder, bits: builder.cttz(bits, BIT(True)))
+highest = _on_integers(lambda builder, bits: builder.xor(builder.ctlz(bits, BIT(True)), INT64(63)))
+
+shift_right = _on_integers(lambda builder, bits, count: builder.lshr(bits, count), 2)
+wrapping_subtract = _on_integers(lambda builder, a, b: builder.sub(a, b), 2)
+wrapping_multiply = _on_integers(lambda builder, a, b: builder.mul(a, b), 2)
+without_lowest = _on_integers(lambda builder, bits: builder.and_(bits, builder.sub(bits, INT64(1))))
+
+divide = _on_integers(lambda builder, a, b: builder.sdiv(a, b), 2)
+
+
+def _multiply_high(builder: Any, a: Any, b: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
+    return builder.trunc(builder.lshr(product, wide(64)), INT64)
+
+
+scale_to_range = _on_integers(_multiply_high, 2)
+
+
+@intrinsic
+def copy_record(_typer: Any, target: Any, source: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
+        cgutils.raw_memcpy(builder, *arguments, INT64(target.record.dtype.itemsize), 1)
+
+    return (types.none(target, source), generate) if target == source else None
+
+
+@intrinsic
+def clear_record(_typer: Any, record: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
+        cgutils.memset(builder, arguments[0], INT64(record.record.dtype.itemsize), 0)
+
+    return types.none(record), generate
+
+
+@intrinsic
+def prefetch(_typer: Any, pointer: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
+        prototype = ir.FunctionType(ir.VoidType(), [ADDRESS, INT32, INT32, INT32])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        for_reading, keep_close, as_data = INT32(0), INT32(3), INT32(1)
+        builder.call(function, [arguments[0], for_reading, keep_close, as_data])
+
+    return types.none(pointer), generate
+
+
+@intrinsic
+def is_raised(_typer: Any, flag: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        value = builder.load_atomic(arguments[0], "monotonic", 1)
+        return builder.icmp_unsigned("!=", value, BYTE(0))
+
+    return types.boolean(flag), generate
+
+
+@intrinsic
+def neighbour(_typer: Any, record: Any, distance: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        offset = builder.mul(arguments[1], INT64(record.record.dtype.itemsize))
+        return builder.gep(arguments[0], [offset], inbounds=True)
+
+    return record(record, types.int64), generate
