@@ -3,13 +3,27 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from .common.version import VERSION as __version__  # noqa: N811
+
 if TYPE_CHECKING:
+    from .analysis.review.api import review
+    from .analysis.review.reviewed import Review, ReviewedMove
     from .common.errors import KeelbackError
     from .engine.api import Engine
     from .engine.limits import Limits
     from .engine.result import Line, Result
 
-__all__ = ["Engine", "KeelbackError", "Limits", "Line", "Result"]
+__all__ = [
+    "Engine",
+    "KeelbackError",
+    "Limits",
+    "Line",
+    "Result",
+    "Review",
+    "ReviewedMove",
+    "__version__",
+    "review",
+]
 
 _HOMES = {
     "Engine": "engine.api",
@@ -17,6 +31,9 @@ _HOMES = {
     "Limits": "engine.limits",
     "Line": "engine.result",
     "Result": "engine.result",
+    "Review": "analysis.review.reviewed",
+    "ReviewedMove": "analysis.review.reviewed",
+    "review": "analysis.review.api",
 }
 
 

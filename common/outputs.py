@@ -13,7 +13,7 @@ from .errors import KeelbackError
 # Other programs go by these, so a file must not have one that belies its contents.
 TELLING_SUFFIXES = {
     *(".pgn", ".epd", ".html", ".json", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"),
-    *(".gz", ".bz2", ".xz", ".zst", ".zip"),
+    *(".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx"),
 }
 
 

@@ -1,35 +1,45 @@
 """The engine as a Python object."""
 
-import logging
+import asyncio
+import itertools
 import os
+import random
 import threading
-from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Self
 
 import chess
+import numpy as np
+from chess.engine import Cp, Mate, PovScore
 
+from ..common.cores import usable_cores
 from ..common.errors import KeelbackError
-from .compiled.loader import wait_for_core
-from .driver.control import Control
-from .driver.player import Player
-from .driver.searchers import (
-    ALGORITHMS,
-    DEFAULT_HASH_MB,
-    EVALUATIONS,
-    MAX_HASH_MB,
-    MAX_THREADS,
-    Searchers,
+from .analysis import Analysis, News, in_background
+from .arguments import (
+    BoardOrFen,
+    board_of,
+    numbered_board,
+    one_of,
+    path_text,
+    refusal,
+    several,
+    whole,
 )
-from .driver.skill import FULL_STRENGTH, Skill
-from .driver.tablebase import Tablebases
-from .limits import Limits
+from .configuration import Configuration
+from .core.scores import MATE
+from .driver.control import Control
+from .driver.many_scores import StaticScorer
+from .driver.searchers import ALGORITHMS, DEFAULT_HASH_MB, EVALUATIONS, MAX_HASH_MB, MAX_THREADS
+from .driver.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
+from .limits import AnyLimits, Limits, limits_of
+from .many_searches import ManySearches
 from .result import Result
-from .validity import make_searchable
+from .turns import STOP_PATIENCE, Turns, on_own_thread
 
-CTRL_C_POLL = 0.1  # seconds; on Windows a wait with no timeout cannot be interrupted
+MAX_WORKERS = 1024
 
-_log = logging.getLogger("keelback")
+Progress = Callable[[Result], object]
 
 
 class Engine:
@@ -37,6 +47,9 @@ class Engine:
 
     The arguments mean what the UCI options of the same names do.
     """
+
+    _reporter: int | None  # the thread that is giving the final result to `on_progress`
+    _is_closed: bool
 
     def __init__(
         self,
@@ -48,105 +61,166 @@ class Engine:
         eval_file: str | os.PathLike[str] | None = None,
         syzygy_path: str | os.PathLike[str] | None = None,
         skill_level: int = FULL_STRENGTH,
+        elo: int | None = None,
+        seed: int | None = None,
     ) -> None:
-        _require_range("hash_mb", hash_mb, 1, MAX_HASH_MB)
-        _require_range("threads", threads, 1, MAX_THREADS)
-        _require_range("skill_level", skill_level, 0, FULL_STRENGTH)
-        _require_choice("algorithm", algorithm, ALGORITHMS)
-        searchers = Searchers(is_core_loaded=lambda: True, notify=_log.warning)
-        searchers.algorithm, searchers.hash_mb, searchers.threads = algorithm, hash_mb, threads
-        if eval_file is not None:
-            searchers.use_network_file(Path(eval_file))
-            searchers.evaluation = "nnue"
-        if evaluation is not None:
-            _require_choice("evaluation", evaluation, EVALUATIONS)
-            searchers.use_evaluation(evaluation)
-        wait_for_core()
-        searchers.prepare()
-
-        self._player = Player(searchers)
-        if skill_level < FULL_STRENGTH:
-            self._player.skill = Skill(skill_level)
-        if syzygy_path is not None:
-            self._player.tablebases = Tablebases(os.fspath(syzygy_path), _log.warning)
-        self._control = Control()
-        self._busy = threading.Lock()  # held by the caller
-        self._thinking = threading.Lock()  # held by whichever thread is using the player
+        level = whole("skill_level", skill_level, 0, FULL_STRENGTH)
+        skill = Skill(level) if level < FULL_STRENGTH else None
+        if elo is not None:
+            if skill:
+                raise KeelbackError("give skill_level or elo, not both")
+            skill = Skill.from_elo(whole("elo", elo, LOWEST_ELO, HIGHEST_ELO))
+        self.__setstate__(
+            Configuration(
+                whole("hash_mb", hash_mb, 1, MAX_HASH_MB),
+                whole("threads", threads, 1, MAX_THREADS),
+                one_of("algorithm", algorithm, ALGORITHMS),
+                None if evaluation is None else one_of("evaluation", evaluation, EVALUATIONS),
+                None if eval_file is None else Path(path_text("eval_file", eval_file)).absolute(),
+                None if syzygy_path is None else path_text("syzygy_path", syzygy_path),
+                skill,
+                None if seed is None else whole("seed", seed, None),
+            )
+        )
 
     def search(
         self,
-        board: chess.Board,
-        limits: Limits,
+        board: BoardOrFen,
+        limits: AnyLimits,
         *,
         multipv: int = 1,
-        on_progress: Callable[[Result], object] | None = None,
+        on_progress: Progress | None = None,
     ) -> Result:
         """Find the best `multipv` moves. The board's move stack counts towards repetitions.
 
         `on_progress` gets the results so far, on the search's thread, and then the final one.
         """
-        _require_range("multipv", multipv, 1, None)
-        board = board.copy(stack=board.halfmove_clock)  # no older position can come again
-        make_searchable(board)
-        self._claim()
-        self._control = control = Control()
-        try:
-            result = self._on_own_thread(
-                lambda: self._player.think(board, limits, control, multipv, on_progress), control
-            )
-        finally:
-            self._busy.release()
+        control = Control()
+        think = self._prepare(board, limits, control, multipv, on_progress)
+        with self._turns.take(control.stop):
+            result = on_own_thread(think, control.stop)
         if on_progress:
-            on_progress(result)
+            self._reporter = threading.get_ident()
+            try:
+                on_progress(result)
+            finally:
+                self._reporter = None
         return result
 
+    def analysis(
+        self, board: BoardOrFen, limits: AnyLimits | None = None, *, multipv: int = 1
+    ) -> Analysis:
+        """Iterate over the results of a search as it deepens. Leaving the loop ends it."""
+        control, news = Control(), News()
+        think = self._prepare(
+            board, Limits() if limits is None else limits, control, multipv, news.put
+        )
+        return Analysis(think, news, control, self._turns)
+
+    async def search_async(
+        self, board: BoardOrFen, limits: AnyLimits, *, multipv: int = 1
+    ) -> Result:
+        """`search`, without holding up the event loop. Cancelling it ends the search."""
+        control = Control()
+        think = self._prepare(board, limits, control, multipv, None)
+        with in_background(think, control, self._turns) as outcome:
+            return await asyncio.wrap_future(outcome)
+
+    def search_many(
+        self,
+        boards: Iterable[BoardOrFen],
+        limits: AnyLimits,
+        *,
+        multipv: int = 1,
+        workers: int | None = None,
+    ) -> list[Result]:
+        """Search each position afresh, on all cores or on so many. The results are in order."""
+        self._check_usable()
+        workers = whole("workers", usable_cores() if workers is None else workers, 1, MAX_WORKERS)
+        by_turn = {turn: limits_of(limits, turn) for turn in chess.COLORS}
+        if not all(each.is_finite for each in by_turn.values()):
+            raise KeelbackError("search_many needs a limit, such as a depth")
+        checked = map(numbered_board, several("boards", boards), itertools.count())
+        tasks = [(board, by_turn[board.turn]) for board in checked]
+        weights, multipv = self._weights, whole("multipv", multipv, 1)
+        searches = ManySearches(self._configuration, weights, multipv, self._seed)
+        with self._turns.take(searches.stop):
+            return on_own_thread(lambda: searches.run(tasks, workers), searches.abandon)
+
+    def evaluate(self, board: BoardOrFen) -> PovScore:
+        """The static score, with no search."""
+        board = board_of(board)
+        score = int(self.evaluate_many([board])[0])
+        return PovScore(Mate(0) if score == -MATE else Cp(score), board.turn)
+
+    def evaluate_many(self, boards: Iterable[BoardOrFen]) -> np.ndarray:
+        """Static scores in centipawns for the side to move, as int32. Checkmate is -32000."""
+        self._check_usable()
+        if not hasattr(self._scorers, "own"):
+            self._scorers.own = StaticScorer(self._weights)
+        scorer: StaticScorer = self._scorers.own
+        return scorer.centipawns(several("boards", boards))
+
     def stop(self) -> None:
-        """Make the running `search`, if any, return its best so far. Safe from any thread."""
-        self._control.stop()
+        """Make the running search return its best so far. Safe from any thread.
+
+        If there is none, it waits a moment for one that another thread is about to begin.
+        """
+        if self._process == os.getpid():
+            self._turns.stop(0 if self._reporter == threading.get_ident() else STOP_PATIENCE)
 
     def new_game(self) -> None:
         """Forget earlier searches. On one thread, a search by depth or nodes is then repeatable."""
-        self._claim()
-        try:
-            with self._thinking:
-                self._player.searchers.new_game()
-        finally:
-            self._busy.release()
+        self._check_usable()
+        with self._turns.take():
+            self._player.searchers.new_game()
+            self._player.rng.seed(self._seed)
 
-    def _on_own_thread(self, think: Callable[[], Result], control: Control) -> Result:
-        """Compiled code cannot hear Ctrl-C, so it gets a thread while this one listens."""
-        is_wanted = True
+    def close(self) -> None:
+        """End any search, and give back the memory and threads."""
+        if not self._is_closed and self._process == os.getpid():
+            self._is_closed = True
+            self._turns.stop_for_good()
+            del self._player, self._weights, self._scorers  # a search keeps them until it ends
+        self._is_closed = True
 
-        def think_if_wanted() -> Result:
-            with self._thinking:
-                if not is_wanted:
-                    raise CancelledError
-                return think()
+    def __enter__(self) -> Self:
+        return self
 
-        with ThreadPoolExecutor(1, "search") as thread:
-            try:
-                search = thread.submit(think_if_wanted)
-                while not search.done():
-                    wait([search], CTRL_C_POLL)
-            finally:
-                is_wanted = False
-                control.stop()
-                # The executor does not wait for a thread whose start was interrupted.
-                with self._thinking:
-                    pass
-        return search.result()
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
-    def _claim(self) -> None:
-        if not self._busy.acquire(blocking=False):
-            raise KeelbackError("this Engine is already searching; use one for each thread")
+    def __getstate__(self) -> Configuration:
+        """Another process gets the settings, and nothing that has been learnt."""
+        return self._configuration
 
+    def __setstate__(self, configuration: Configuration) -> None:
+        self._configuration, self._player = configuration, configuration.new_player()
+        self._weights = self._player.searchers.weights()
+        seed = configuration.seed
+        self._seed = random.SystemRandom().getrandbits(64) if seed is None else seed
+        self._player.rng.seed(self._seed)
+        self._turns, self._scorers = Turns(), threading.local()
+        self._reporter = None
+        self._process, self._is_closed = os.getpid(), False
 
-def _require_range(name: str, value: int, least: int, most: int | None) -> None:
-    if not isinstance(value, int) or value < least or (most is not None and value > most):
-        bounds = f"at least {least}" if most is None else f"from {least} to {most}"
-        raise KeelbackError(f"{name} must be a whole number, {bounds}, not {value!r}")
+    def _check_usable(self) -> None:
+        if self._is_closed:
+            raise KeelbackError("this Engine is closed")
+        if self._process != os.getpid():  # a fork leaves threads behind, and copies the dice
+            self.__setstate__(self._configuration)
 
-
-def _require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise KeelbackError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    def _prepare(
+        self,
+        position: BoardOrFen,
+        any_limits: AnyLimits,
+        control: Control,
+        multipv: int,
+        on_progress: Progress | None,
+    ) -> Callable[[], Result]:
+        self._check_usable()
+        player, board = self._player, board_of(position)
+        limits, multipv = limits_of(any_limits, board.turn), whole("multipv", multipv, 1)
+        if on_progress is not None and not callable(on_progress):
+            raise refusal("on_progress", "a function", on_progress)
+        return lambda: player.think(board, limits, control, multipv, on_progress)

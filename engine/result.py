@@ -1,12 +1,14 @@
 """What a search found, in python-chess's vocabulary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import chess
 from chess.engine import PovScore, PovWdl
 
 Bound = Literal["exact", "lower", "upper"]
+
+LINE_PLIES = 12  # that a notebook shows
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Result:
     seldepth: int  # the furthest ply reached
     hashfull: int  # thousandths of the transposition table in use
     tbhits: int  # tablebase probes
+    _board: chess.Board | None = field(default=None, repr=False, compare=False)
 
     @property
     def move(self) -> chess.Move | None:
@@ -47,3 +50,23 @@ class Result:
     @property
     def depth(self) -> int:
         return self.lines[0].depth
+
+    @property
+    def wdl(self) -> PovWdl:
+        return self.lines[0].wdl
+
+    def _repr_html_(self) -> str | None:
+        """What a notebook shows."""
+        import chess.svg
+
+        if self._board is None:
+            return None
+        arrows = [(m.from_square, m.to_square) for line in self.lines for m in line.pv[:1]]
+        picture = chess.svg.board(
+            self._board, arrows=arrows, orientation=self._board.turn, size=360
+        )
+        lines = "".join(
+            f"<br><b>{line.score.white()}</b> {self._board.variation_san(line.pv[:LINE_PLIES])}"
+            for line in self.lines
+        )
+        return f"<div>{picture}<p>For White, at depth {self.depth}:{lines}</p></div>"

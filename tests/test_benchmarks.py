@@ -1,11 +1,18 @@
-"""Compiled beside reference. `make benchmark` times these; an ordinary run only checks them."""
+"""Each beside its peer. `make benchmark` times these; an ordinary run only checks them."""
 
 import itertools
+import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 
 import chess
+import chess.engine
 import numpy as np
 import pytest
 
+from keelback import Engine, Limits
+from keelback.common.cores import usable_cores
 from keelback.engine.compiled import searcher as compiled
 from keelback.engine.compiled.network import SHIPPED_NETWORK, load_network
 from keelback.engine.core.params import QUIESCENCE
@@ -20,6 +27,7 @@ from keelback.training.labelling.teacher_file import load_teacher
 from support.boards import KIWIPETE, search_to
 
 LABELS = 20_000
+POSITIONS = 500
 
 
 def python_chess_perft(board, depth):
@@ -83,3 +91,47 @@ def test_labelling(benchmark, kind, installed, teacher_file):
         assert benchmark.pedantic(label, rounds=10, warmup_rounds=1) >= LABELS
     finally:
         close_players()
+
+
+@pytest.fixture(scope="module")
+def boards():
+    rng, found = random.Random(1), []
+    while len(found) < POSITIONS:
+        board = chess.Board()
+        while board.ply() < 60 and not board.is_game_over():
+            found.append(board.copy(stack=False))
+            board.push(rng.choice(list(board.legal_moves)))
+    return found[:POSITIONS]
+
+
+@pytest.fixture
+def stockfishes(installed):
+    """One for each core."""
+    with ExitStack() as stack:
+        start = partial(chess.engine.SimpleEngine.popen_uci, installed("stockfish"))
+        yield [stack.enter_context(start()) for _ in range(usable_cores())]
+
+
+def scores_from(peer, boards, depth):
+    return [peer.analyse(board, chess.engine.Limit(depth=depth))["score"] for board in boards]
+
+
+@pytest.mark.benchmark(group="scores of 500 boards")
+@pytest.mark.parametrize("kind", ["evaluate_many", "Stockfish at depth 1"])
+def test_many_scores(benchmark, kind, boards, stockfishes):
+    from_peer = partial(scores_from, stockfishes[0], depth=1)
+    score = Engine().evaluate_many if kind == "evaluate_many" else from_peer
+    assert len(benchmark.pedantic(score, (boards,), rounds=7, warmup_rounds=1)) == POSITIONS
+
+
+@pytest.mark.benchmark(group="500 searches to depth 6, on all cores")
+@pytest.mark.parametrize("kind", ["search_many", "pool of Stockfishes"])
+def test_many_searches(benchmark, kind, boards, stockfishes):
+    def by_the_pool():
+        shares = [boards[first :: len(stockfishes)] for first in range(len(stockfishes))]
+        with ThreadPoolExecutor(len(stockfishes)) as pool:
+            return [*itertools.chain(*pool.map(partial(scores_from, depth=6), stockfishes, shares))]
+
+    ours = partial(Engine().search_many, boards, Limits(depth=6))
+    search = ours if kind == "search_many" else by_the_pool
+    assert len(benchmark.pedantic(search, rounds=7, warmup_rounds=1)) == POSITIONS

@@ -33,9 +33,9 @@ MAY_IMPORT = {
     ],
     "engine.compiled": [*DRIVER_SEES, "engine.core", "engine.reference.piece_square"],
     "engine.driver": ["common", "engine"],
-    "engine": ["common", "engine.compiled", "engine.driver"],
+    "engine": ["common", "engine.compiled", "engine.core", "engine.driver"],
     "formats": ["common", "engine.validity", "engine.core.scores"],
-    "pages": ["formats"],
+    "pages": ["common", "formats"],
     "openings": SHARED,
     "runners": ["common", "runners"],
     "runners.protocols": ["common", "runners.reaper"],
@@ -54,9 +54,10 @@ MAY_IMPORT = {
         "openings",
         "runners",
         "analysis.arguments",
-        "pages",
         "analysis.diagram",
+        "analysis.review.outputs",
     ],
+    "analysis.review.outputs": [*SHARED, "pages", "analysis.review"],
     "training": [*SHARED, "runners", "training"],
     "training.games": [*SHARED, "runners"],
     "training.labelling": [*SHARED, "training.games"],
@@ -119,7 +120,7 @@ def test_no_two_classes_share_a_name():
 
 def test_an_edit_anywhere_among_the_kernels_makes_them_compile_again(tmp_path):
     copy = tmp_path / "keelback"
-    for top in "engine", "training":
+    for top in "common", "engine", "training":
         shutil.copytree(ROOT / top, copy / top, ignore=shutil.ignore_patterns("*.nnue"))
     shutil.copy(ROOT / "__init__.py", copy)
     script = """

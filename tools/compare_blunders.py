@@ -1,5 +1,7 @@
 """Counts how many of the blunders in one review of some games are marked in another.
 
+A mark is false if the standard leaves that move unmarked.
+
 python tools/compare_blunders.py STANDARD.pgn OTHER.pgn
 """
 
@@ -7,7 +9,7 @@ import argparse
 from collections import Counter
 
 from keelback import KeelbackError
-from keelback.analysis.review.judgement import Verdict
+from keelback.analysis.review.judgement import NAGS
 from keelback.common.table import format_table
 from keelback.common.textfile import TextFile
 from keelback.formats.notation import numbered
@@ -24,7 +26,7 @@ def verdicts(path):
         except KeelbackError:
             continue  # `analyse` has said why, and copied it without verdicts
         for node in game.mainline():
-            names = [verdict.name.lower() for verdict in Verdict if verdict.nag in node.nags]
+            names = [str(verdict) for verdict, nag in NAGS.items() if nag in node.nags]
             move = f"game {entry.number}, {numbered(node.parent.board(), node.move)}"
             found[move] = names[-1] if names else "unmarked"
     return found
@@ -47,7 +49,10 @@ def compare(standard_path, other_path):
         seen = Counter(other[move] for move in standard if standard[move] == verdict)
         marked = seen.total() - seen["unmarked"]
         lines.append(f"{verdict}: {marked} of {seen.total()} marked too, {seen[verdict]} alike")
-    return "\n".join(lines)
+    for verdict in ("blunder", "mistake", "inaccuracy"):
+        seen = Counter(standard[move] for move in other if other[move] == verdict)
+        lines.append(f"false {verdict}: {seen['unmarked']} of {seen.total()}")
+    return "\n".join([*lines, f"moves: {len(standard)}"])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """`keelback datagen`: generate training games."""
 
 import argparse
-import os
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import filelock
 
 from ..common.arguments import positive_int, whole_number
+from ..common.cores import usable_cores
 from ..common.errors import KeelbackError
 from ..common.progress import progress_bar
 from ..common.terminal import warn
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=whole_number(), default=1, help="each seed has its own games and shard")
     add("--nodes", type=positive_int, metavar="N", help=f"a move (self-play: {SELF_PLAY_NODES})")
-    add_executor_arguments(parser, os.cpu_count() or 1)
+    add_executor_arguments(parser, usable_cores())
 
     add = parser.add_argument_group("self-play").add_argument
     add("--evaluation", choices=("nnue", "pst"), help="what Keelback plays with (default: nnue)")

@@ -1,11 +1,11 @@
 """What `keelback tune` and `keelback train` share: their flags, and running a trainer on show."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..common.arguments import non_negative_float, positive_float, positive_int, whole_number
+from ..common.cores import usable_cores
 from ..common.errors import KeelbackError
 from ..common.progress import advance, progress_bar
 from ..common.terminal import warn
@@ -35,7 +35,7 @@ def add_fitting_arguments(
         help="how much of a target is the game's result, and not the score" + default,
     )
     add("--seed", type=whole_number(), default=1, help="for the first weights and the shuffling")
-    add("--threads", type=positive_int, default=os.cpu_count() or 1, metavar="N")
+    add("--threads", type=positive_int, default=usable_cores(), metavar="N")
 
 
 def learning_threads(arguments: argparse.Namespace) -> int:

@@ -4,16 +4,18 @@ import argparse
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import closing
 from pathlib import Path
 
 import chess
 
 from ...common.arguments import add_encoding_argument, positive_float, whole_number
+from ...common.cores import usable_cores
 from ...common.errors import KeelbackError
 from ...common.outputs import check_outputs, check_suffix
 from ...common.terminal import say, warn
 from ...common.textfile import TextFile
+from ...engine.api import MAX_WORKERS, Engine
 from ...engine.core.scores import MAX_DEPTH
 from ...engine.driver.searchers import MAX_THREADS
 from ...engine.limits import Limits
@@ -22,27 +24,44 @@ from ...formats.pgn import parse_game
 from ...formats.pgn_games import split_games
 from ...formats.positions import holds_games, position_lines
 from ...formats.problems import Problems
+from ...openings.names import OpeningNames, load_names
 from ...runners.engine_spec import DEFAULT_TIMEOUT
+from ...runners.sole_engine import SoleEngine
 from ..arguments import MAX_MOVETIME, board_from_fen
 from ..diagram import show_board
-from .analyst import Analyst, open_analyst
-from .as_text import lines_text
+from .analyst import HASH_MB, Analyst, KeelbackAnalyst, UciAnalyst
+from .api import SECONDS_A_MOVE
 from .file_review import FileReview, GamesToReview
+from .outputs.as_data import CsvForm, JsonForm, PuzzleForm
+from .outputs.as_html import PageForm
+from .outputs.as_pgn import PgnForm
+from .outputs.as_text import lines_text
+from .panel import Panel
+from .selection import Selection, game_numbers
 
 POSITION_MOVETIME = 3000  # milliseconds
-GAME_MOVETIME = 500
+GAME_MOVETIME = round(1000 * SECONDS_A_MOVE)
 DEFAULT_LINES = 3
 MAX_LINES = 256
 MAX_NODES = 10**15
 MAX_THREADS_OF_ANY_ENGINE = 1024
 FILE_NAME = re.compile(r"\.(?:pgn|fen|epd|txt|gz|bz2|xz|zst)$", re.IGNORECASE)  # not move 1
+# PGN comes last: the page shows the user's own comments, which annotating then adds to.
+OUTPUTS = {
+    "html": (PageForm, ".html", "the review as a web page"),
+    "json": (JsonForm, ".json", "the review and the report as JSON"),
+    "csv": (CsvForm, ".csv", "the report as CSV"),
+    "puzzles": (PuzzleForm, ".epd", "the errors as EPD puzzles"),
+    "pgn": (PgnForm, ".pgn", "the annotated games"),
+}
+FOR_GAMES_ONLY = (*OUTPUTS, "player", "games", "names")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     def add_number(flag: str, most: int, meaning: str, metavar: str = "N") -> None:
         parser.add_argument(flag, type=whole_number(1, most), metavar=metavar, help=meaning)
 
-    subject = "a position, moves, a file of games or positions, or - for the standard input"
+    subject = "a position, moves, files of games, a file of positions, or - for the standard input"
     parser.add_argument("subject", nargs="+", metavar="FEN|FILE", help=subject)
     defaults = f"{POSITION_MOVETIME} for a FEN, {GAME_MOVETIME} in games"
     add_number("--movetime", MAX_MOVETIME, f"milliseconds a position (default: {defaults})", "MS")
@@ -51,11 +70,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     threads = f"threads to search with (default: 1; Keelback takes up to {MAX_THREADS})"
     add_number("--threads", MAX_THREADS_OF_ANY_ENGINE, threads)
     add_number("--lines", MAX_LINES, f"best lines to show for a FEN (default: {DEFAULT_LINES})")
-    parser.add_argument("--pgn", type=Path, metavar="FILE", help="write the annotated games")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="write the review as a web page")
+    add = parser.add_argument
+    add("--player", metavar="NAME", help="only the games of players whose names contain this")
+    add("--games", type=game_numbers, metavar="NUMBERS", help="only these, as in 3,7-9,20-")
+    add_number("--concurrency", MAX_WORKERS, "games to review at once (default: to use all cores)")
+    add("--names", type=Path, metavar="FILE|FOLDER", help="a table of the names of openings")
+    for name, (_, _, meaning) in OUTPUTS.items():
+        add(f"--{name}", type=Path, metavar="FILE", help=f"write {meaning}")
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
     add_encoding_argument(parser)
-    parser.add_argument("--engine", metavar="COMMAND", help="analyse with another UCI engine")
+    engine = parser.add_mutually_exclusive_group()
+    engine.add_argument("--eval-file", type=Path, metavar="FILE", help="analyse with this network")
+    engine.add_argument("--engine", metavar="COMMAND", help="analyse with another UCI engine")
     parser.add_argument(
         "--timeout",
         type=positive_float,
@@ -76,9 +102,11 @@ def run(arguments: argparse.Namespace) -> int:
         if not FILE_NAME.search(subject) and (games := list(split_games(subject.splitlines()))):
             if arguments.lines and len(games) == 1:
                 return _analyse_positions(arguments, [("", parse_game(games[0]).end().board())])
-            return _review_games(arguments, GamesToReview("the text", subject.splitlines()))
-        if len(arguments.subject) > 1 and all(map(os.path.exists, arguments.subject)):
-            raise KeelbackError("give one file at a time")
+            return _review_games(arguments, [GamesToReview("the text", subject.splitlines())])
+        if len(arguments.subject) > 1 and any(map(os.path.exists, arguments.subject)):
+            return _review_files(
+                arguments, [TextFile(n, arguments.encoding) for n in arguments.subject]
+            )
     file = TextFile(subject, arguments.encoding)
     if not holds_games(file.first_lines()) and any(position_lines(file.first_lines())):
         problems = Problems(Path(file.name))
@@ -86,8 +114,7 @@ def run(arguments: argparse.Namespace) -> int:
         if problems.count:
             raise KeelbackError(f"skipped {problems.count:,} of the positions in {file.name}")
         return status
-    games_in_file = GamesToReview(file.name, file, lambda: file.share_read)
-    return _review_games(arguments, games_in_file, file.path)
+    return _review_files(arguments, [file])
 
 
 def _positions_in(file: TextFile, problems: Problems) -> Iterator[tuple[str, chess.Board]]:
@@ -102,9 +129,9 @@ def _analyse_positions(
     arguments: argparse.Namespace, positions: Iterable[tuple[str, chess.Board]]
 ) -> int:
     """Each comes with its heading, which may be empty."""
-    if arguments.pgn or arguments.html:
-        raise KeelbackError("--pgn and --html write reviews of games, so they need a PGN file")
-    with _analyst(arguments, _limits(arguments, POSITION_MOVETIME)) as analyst:
+    if flag := next((name for name in FOR_GAMES_ONLY if getattr(arguments, name)), None):
+        raise KeelbackError(f"--{flag} is for reviews of games, which need a PGN file")
+    with closing(_analyst(arguments, _limits(arguments, POSITION_MOVETIME))) as analyst:
         for index, (heading, board) in enumerate(positions):
             if heading:
                 say(f"\n{heading}" if index else heading)
@@ -120,28 +147,53 @@ def _analyse_positions(
     return 0
 
 
+def _review_files(arguments: argparse.Namespace, files: list[TextFile]) -> int:
+    def games_in(file: TextFile) -> GamesToReview:
+        return GamesToReview(file.name, file, file.size or 1, lambda: file.share_read)
+
+    for file in files[1:]:
+        file.share_read = 0
+    return _review_games(arguments, list(map(games_in, files)), [file.path for file in files])
+
+
 def _review_games(
-    arguments: argparse.Namespace, games: GamesToReview, path: Path | None = None
+    arguments: argparse.Namespace, sources: list[GamesToReview], inputs: Iterable[Path] = ()
 ) -> int:
     if arguments.lines:
         raise KeelbackError("--lines is for a FEN: a review gives one better line for a move")
-    check_suffix(arguments.pgn, ".pgn")
-    check_suffix(arguments.html, ".html")
-    outputs = [arguments.pgn, arguments.html]
-    check_outputs(outputs, inputs=[path], overwrite=arguments.overwrite)
-    limits = _limits(arguments, GAME_MOVETIME)
-    with _analyst(arguments, limits) as analyst:
-        credit = f"Reviewed by {analyst.name} at {_in_words(limits)} a move. Scores are for White."
-        review = FileReview(games, analyst, credit)
-        review.run(*outputs)
+    paths = {name: path for name in OUTPUTS if (path := getattr(arguments, name))}
+    for name, path in paths.items():
+        check_suffix(path, OUTPUTS[name][1])
+    inputs = [*inputs, arguments.names, arguments.eval_file]
+    check_outputs(paths.values(), inputs=inputs, overwrite=arguments.overwrite)
+    names, limits = _names(arguments), _limits(arguments, GAME_MOVETIME)
+    selection = Selection(arguments.games or Selection.numbers, arguments.player)
+    size = arguments.concurrency or max(usable_cores() // (arguments.threads or 1), 1)
+    with closing(Panel(lambda: _analyst(arguments, limits), size)) as panel:
+        credit = f"Reviewed by {panel.name} at {_in_words(limits)} a move. Scores are for White."
+        review = FileReview(panel, selection, names)
+        review.run(sources, {p: OUTPUTS[name][0](panel.name, credit) for name, p in paths.items()})
     if review.skipped:
-        total = review.reviewed + review.skipped
+        total = review.totals.games + review.skipped
         raise KeelbackError(f"skipped {review.skipped:,} of {total:,} games, and reviewed the rest")
     return 0
 
 
-def _analyst(arguments: argparse.Namespace, limits: Limits) -> AbstractContextManager[Analyst]:
-    return open_analyst(arguments.engine, limits, arguments.threads or 1, arguments.timeout)
+def _names(arguments: argparse.Namespace) -> OpeningNames | None:
+    if not arguments.names:
+        return None
+    names = load_names(arguments.names, arguments.encoding)
+    for problem in names.problems:
+        warn(f"keelback: skipped {problem}")
+    return names
+
+
+def _analyst(arguments: argparse.Namespace, limits: Limits) -> Analyst:
+    threads = arguments.threads or 1
+    if arguments.engine:
+        return UciAnalyst(SoleEngine(arguments.engine), limits, threads, arguments.timeout)
+    engine = Engine(hash_mb=HASH_MB, threads=threads, eval_file=arguments.eval_file)
+    return KeelbackAnalyst(engine, limits)
 
 
 def _limits(arguments: argparse.Namespace, default_movetime: int) -> Limits:

@@ -1,6 +1,5 @@
 """A match as a web page: the table, the Elo plot, and the games on the review's board."""
 
-import html
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -8,7 +7,6 @@ import chess
 import chess.pgn
 from chess.engine import Cp, Score
 
-from ...common.terminal import printable
 from ...formats.comments import comments_of
 from ...pages import viewer
 from . import report
@@ -21,26 +19,17 @@ WIDTH, HEIGHT, LEFT, INSET = 600, 200, 56, 18  # of the plot
 
 
 def page_pieces(match: Match, games: Iterable[chess.pgn.Game], event: str) -> Iterator[str]:
-    heading, *rows = report.cross_table(match)
-    table = _row(heading, "th") + "".join(_row(row, "td") for row in rows)
+    table = viewer.table_html(report.cross_table(match))
     remarks = report.head_to_head(match)[1:] if len(match.names) == 2 else []
     remarks += report.conduct(match)
     if len(match.standings.finished) > MAX_GAMES:
         remarks.append(f"Only the first {MAX_GAMES:,} games are on this page.")
-    text = _text("\n".join(remarks))
+    text = viewer.text_html("\n".join(remarks))
     yield viewer.page_start(
-        f'<section id="event"><h1>{_text(event)}</h1>'
-        f'<div class="card"><table>{table}</table><pre>{text}</pre></div>{_plot(match)}</section>'
+        f'<section id="event"><h1>{viewer.text_html(event)}</h1>'
+        f'<div class="card">{table}<pre>{text}</pre></div>{_plot(match)}</section>'
     )
     yield from map(_game, islice(games, MAX_GAMES))
-
-
-def _text(text: str) -> str:
-    return html.escape(printable(text))
-
-
-def _row(cells: list[str], tag: str) -> str:
-    return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
 def _plot(match: Match) -> str:
@@ -62,7 +51,7 @@ def _plot(match: Match) -> str:
         f'<text x="{LEFT - 6}" y="{y(elo) + 4}" text-anchor="end">{elo:+.0f}</text>'
         for elo in (bottom, top)
     )
-    title = _text(f"{title_of(match)}: Elo {last_elo:+.1f}, and its 95% interval")
+    title = viewer.text_html(f"{title_of(match)}: Elo {last_elo:+.1f}, and its 95% interval")
     return (
         f'<svg class="card" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title}">'
         f'<polygon points="{points(2)} {points(3, -1)}"/><polyline points="{points(1)}"/>'

@@ -49,6 +49,8 @@ def decode_move(number: int, chess960: bool) -> chess.Move:
 
 def earlier_keys(board: chess.Board) -> list[int]:
     """The keys of the game's positions that could still recur, oldest first, without the last."""
+    if not (board.move_stack and board.halfmove_clock):
+        return []
     past = board.copy(stack=min(board.halfmove_clock, FIFTY_MOVES))
     moves = []
     while past.move_stack and past.peek():  # a null move ends the history

@@ -61,6 +61,12 @@ def clear_table(table: TranspositionTable) -> None:
     table.age = 0
 
 
+def hashfull(table: TranspositionTable) -> int:
+    entries = table.referents["buckets"][:HASHFULL_SAMPLE]["entries"]
+    is_current = (entries["flags"] >> AGE_SHIFT == table.age) & (entries["check"] != 0)
+    return 1000 * int(np.count_nonzero(is_current)) // int(is_current.size)
+
+
 class CompiledSearcher:
     """`techniques` is a set of the groups in `core/params.py`."""
 
@@ -69,8 +75,8 @@ class CompiledSearcher:
         self._stop = StopFlag()
         self._table = new_table(FIRST_HASH_MB)
         self._is_table_wiped = False
-        self._weights = weights_of(None)
-        self._main = SearchThread(self._table, self._weights, self._stop)
+        self.weights = weights_of(None)
+        self._main = SearchThread(self._table, self.weights, self._stop)
         self._extras: list[ExtraThread] = []
         self._root: tuple[Position, list[int]] | None = None  # until the extra threads have it
         self._numbers: dict[chess.Move, int] = {}
@@ -105,14 +111,14 @@ class CompiledSearcher:
         try:
             while len(self._extras) < count - 1:
                 _require_spare_memory()
-                self._extras.append(ExtraThread(self._table, self._weights, self._stop))
+                self._extras.append(ExtraThread(self._table, self.weights, self._stop))
         except (MemoryError, RuntimeError):  # RuntimeError: the system refused a thread
             _close_threads(self._extras, len(self._extras) // 2)
         return len(self._extras) + 1
 
     def set_network(self, network: Network | None) -> None:
         """Evaluate with a network, or with the piece-square tables."""
-        self._weights = weights_of(network)
+        self.weights = weights_of(network)
         self.new_game()  # stored scores came from the other evaluation
 
     def evaluate(self, board: chess.Board) -> int:
@@ -128,9 +134,7 @@ class CompiledSearcher:
 
     @property
     def hashfull(self) -> int:
-        entries = self._table.referents["buckets"][:HASHFULL_SAMPLE]["entries"]
-        is_current = (entries["flags"] >> AGE_SHIFT == self._table.age) & (entries["check"] != 0)
-        return 1000 * int(np.count_nonzero(is_current)) // int(is_current.size)
+        return hashfull(self._table)
 
     def new_game(self) -> None:
         """This also makes the system map a new table's pages, which would be slow on the clock."""
@@ -182,7 +186,7 @@ class CompiledSearcher:
         self, thread: SearchThread, position: Position, keys: list[int], max_nodes: int | None
     ) -> int:
         state = thread.state
-        state.table, state.weights, state.techniques = self._table, self._weights, self._techniques
+        state.table, state.weights, state.techniques = self._table, self.weights, self._techniques
         return thread.begin(position, keys, max_nodes)
 
     def _start_extras(self, position: Position, keys: list[int], moves: list[int]) -> None:

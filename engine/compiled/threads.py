@@ -8,12 +8,11 @@ from ..core.board.position import Position
 from ..core.eval.nnue import Weights
 from ..core.params import ALL_TECHNIQUES
 from ..core.scores import FIFTY_MOVES, MAX_DEPTH
+from ..core.search.deepen import UNLIMITED
 from ..core.search.root import begin_search, search_root
 from ..core.search.schedule import new_schedule, take_score
 from ..core.search.state import ROOT, StopFlag, Thread
 from ..core.search.tt import TranspositionTable
-
-UNLIMITED = 1 << 62
 
 
 class SearchThread:
@@ -26,11 +25,14 @@ class SearchThread:
     def forget(self) -> None:
         self.state.histories.data.reshape(1).view("u1").fill(0)
 
-    def begin(self, position: Position, earlier_keys: Sequence[int], max_nodes: int | None) -> int:
-        """Take a new root, and return its static score."""
+    def set_root(self, position: Position, earlier_keys: Sequence[int]) -> None:
         self.root.position = position
         self.root.position.reversible_plies = len(earlier_keys)
         self.state.data["keys"][FIFTY_MOVES - len(earlier_keys) : FIFTY_MOVES] = earlier_keys
+
+    def begin(self, position: Position, earlier_keys: Sequence[int], max_nodes: int | None) -> int:
+        """Take a new root, and return its static score."""
+        self.set_root(position, earlier_keys)
         self.state.data["root_nodes"] = 0
         self.state.max_nodes = min(max_nodes or UNLIMITED, UNLIMITED)
         return begin_search(self.state)

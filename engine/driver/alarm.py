@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -16,16 +17,22 @@ class Alarms:
     """One lasting thread serves all alarms: starting a timer on each move would cost time."""
 
     def __init__(self) -> None:
+        self._reset()
+        if sys.platform != "win32":  # a fork leaves threads behind, perhaps with the lock held
+            os.register_at_fork(after_in_child=self._reset)
+
+    def _reset(self) -> None:
         self._changed = threading.Condition()
         self._due: dict[Ring, float] = {}
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
         with self._changed:
-            if not (self._thread and self._thread.is_alive()):  # a fork leaves threads behind
+            if not self._thread:
                 _ask_for_fine_timers()
-                self._thread = threading.Thread(target=self._run, name="alarms", daemon=True)
-                self._thread.start()
+                thread = threading.Thread(target=self._run, name="alarms", daemon=True)
+                thread.start()
+                self._thread = thread
 
     def set(self, ring: Ring, when: float) -> None:
         """Call `ring`, which must be quick, at this `perf_counter` time. Replaces its old time."""

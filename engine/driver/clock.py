@@ -72,7 +72,7 @@ class Clock:
 def _budget(clock: float, limits: Limits, move_overhead: float) -> tuple[float, float]:
     """The soft and hard limits for a move, out of a clock that must last."""
     in_hand = max(clock - move_overhead - STALL_RESERVE, 0)
-    increment = max(limits.increment, 0)
+    increment = max(limits.increment or 0, 0)
     horizon = HORIZON_WITH_INCREMENT if increment else HORIZON_WITHOUT_INCREMENT
     horizon = min(horizon, limits.moves_to_go or horizon)
     # This move's increment comes too late to spend on it. Every later move costs an overhead.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import chess
 
 from ...common.errors import KeelbackError
+from ..arguments import moves_of
 from ..core.scores import DRAW, MATE
 from ..limits import Limits
 from ..result import Result
@@ -47,9 +48,10 @@ class Player:
     ) -> Result:
         """Search a position that has passed `make_searchable`. No other thread may use `board`."""
         searcher = self.searchers.current()
+        effort, shown = self.skill and self.skill.effort(board), board.copy(stack=False)
         moves = _root_moves(board, limits)
         if not moves:
-            return _game_over(board)
+            return game_over(board)
         clock = Clock(limits, self.move_overhead)
         verdict = None
         if self.tablebases:
@@ -64,6 +66,7 @@ class Player:
                 seldepth=searcher.seldepth,
                 hashfull=searcher.hashfull,
                 tbhits=verdict.probes if verdict else 0,
+                _board=shown,
             )
 
         is_timed = limits.clock is not None or limits.time is not None
@@ -79,15 +82,15 @@ class Player:
             clock,
             control,
             report,
-            line_count=max(multipv, self.skill.candidates) if self.skill else multipv,
+            line_count=max(multipv, effort.candidates) if effort else multipv,
             aspiration=self.searchers.is_compiled(searcher),
-            enough_nodes=self.skill.nodes if self.skill else None,
+            enough_nodes=effort.nodes if effort else None,
             worse_moves=worse_moves,
         ).run(board)
         if not lines:
             return result_of([_guess(board, moves)])
-        if self.skill:
-            chosen = self.skill.choose([line for line in lines if line.move in moves], self.rng)
+        if effort:
+            chosen = effort.choose([line for line in lines if line.move in moves], self.rng)
             lines.insert(0, lines.pop(lines.index(chosen)))
         return result_of(lines)
 
@@ -95,19 +98,19 @@ class Player:
 def _root_moves(board: chess.Board, limits: Limits) -> list[chess.Move]:
     if limits.moves is None:
         return list(board.generate_legal_moves())
-    if not limits.moves:
+    if not (moves := moves_of(limits.moves)):
         raise KeelbackError("the list of moves to search is empty")
-    for move in limits.moves:
+    for move in moves:
         if not board.is_legal(move):
             raise KeelbackError(f"{move} is not a legal move in {board.fen()}")
     # Castling has two spellings, and parsing gives the board's own.
-    return list(dict.fromkeys(board.parse_uci(move.uci()) for move in limits.moves))
+    return list(dict.fromkeys(board.parse_uci(move.uci()) for move in moves))
 
 
-def _game_over(board: chess.Board) -> Result:
+def game_over(board: chess.Board) -> Result:
     score, result = (-MATE, -1) if board.is_check() else (DRAW, 0)
     lines = describe(board, [Variation((), score, depth=0)], {chess.Move.null(): result})
-    return Result(lines, nodes=0, time=0.0, seldepth=0, hashfull=0, tbhits=0)
+    return Result(lines, nodes=0, time=0.0, seldepth=0, hashfull=0, tbhits=0, _board=board)
 
 
 def _guess(board: chess.Board, moves: Sequence[chess.Move]) -> Variation:

@@ -8,6 +8,7 @@ import chess
 from ...common.errors import KeelbackError
 from ..compiled.network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
 from ..compiled.searcher import CompiledSearcher
+from ..core.eval.nnue import Weights
 from ..reference.piece_square import evaluate, evaluate_in_python
 from ..reference.searcher import Algorithm, ReferenceSearcher
 from ..searcher import Searcher
@@ -68,6 +69,10 @@ class Searchers:
         if self.is_compiled(self.current()) and self._compiled:
             return self._compiled.evaluate(board)
         return self._piece_square()(board)
+
+    def weights(self) -> Weights:
+        """Those that the current algorithm evaluates by."""
+        return self._set_up_compiled().weights if self.algorithm == "compiled" else Weights()
 
     def new_game(self) -> None:
         if self._compiled:  # the reference searchers remember nothing

@@ -6,8 +6,10 @@ board to a full one. Reported scores are divided by the midpoint, so +1.00 alway
 """
 
 import math
+from typing import Any
 
 import chess
+import numpy as np
 
 MIDPOINT_WITH_NO_MATERIAL = 198.9
 MIDPOINT_WITH_FULL_MATERIAL = 142.0
@@ -33,8 +35,10 @@ class WinModel:
     def __init__(self, board: chess.Board) -> None:
         total = material(board, chess.WHITE) + material(board, chess.BLACK)
         self.fullness = fullness = min(total / FULL_MATERIAL, 1)
-        self.midpoint = _blend(MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness)
-        self._spread = _blend(SPREAD_WITH_NO_MATERIAL, SPREAD_WITH_FULL_MATERIAL, fullness)
+        self.midpoint: float = _blend(
+            MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness
+        )
+        self._spread: float = _blend(SPREAD_WITH_NO_MATERIAL, SPREAD_WITH_FULL_MATERIAL, fullness)
 
     def centipawns(self, score: int) -> int:
         return round(100 * score / self.midpoint)
@@ -49,5 +53,11 @@ class WinModel:
         return round(GAMES * (1 + math.tanh((score - self.midpoint) / self._spread / 2)) / 2)
 
 
-def _blend(empty: float, full: float, fullness: float) -> float:
+def centipawns_of_many(scores: np.ndarray, materials: np.ndarray) -> np.ndarray:
+    fullness = np.minimum(materials / FULL_MATERIAL, 1)
+    midpoints = _blend(MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness)
+    return np.asarray(np.rint(100 * scores / midpoints), np.int32)
+
+
+def _blend(empty: float, full: float, fullness: Any) -> Any:
     return empty + (full - empty) * fullness

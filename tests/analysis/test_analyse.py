@@ -1,4 +1,4 @@
-"""`keelback analyse`: verdicts, the annotated PGN, and files with bad games in them."""
+"""`keelback analyse`: positions, the annotated PGN, and files with bad games in them."""
 
 import io
 import re
@@ -7,12 +7,10 @@ import sys
 import chess
 import chess.pgn
 import pytest
-from chess.engine import Cp, Mate
+from chess.engine import Mate
 
-from keelback.__main__ import main
-from keelback.analysis.review.analyst import Assessment, KeelbackAnalyst
-from keelback.analysis.review.judgement import Verdict, judge
-from keelback.analysis.review.review import Summary, review_game
+from keelback.analysis.review.analyst import KeelbackAnalyst
+from keelback.analysis.review.outputs.as_pgn import forget_earlier_review
 from keelback.formats.comments import comments_of
 
 from compare_blunders import compare
@@ -35,99 +33,9 @@ ILLEGAL = '[Event "Broken"]\n\n1. e4 e5 2. Ke3 { My note. } *\n\n'
 ANTICHESS = '[Variant "Antichess"]\n\n1. e3 b5 *\n\n'
 
 
-@pytest.fixture
-def analyse(monkeypatch, capsys, tmp_path):
-    """Runs the command in an empty folder, with `games` in games.pgn."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, games=None, status=0):
-        if games is not None:
-            (tmp_path / "games.pgn").write_bytes(
-                games.encode() if isinstance(games, str) else games
-            )
-            words = ("games.pgn", *words)
-        monkeypatch.setattr(sys, "argv", ["keelback", "analyse", "--depth", "4", *map(str, words)])
-        assert main() == status
-        return capsys.readouterr()
-
-    return run
-
-
 def games_in(path):
     stream = io.StringIO(path.read_text(encoding="utf-8"))
     return list(iter(lambda: chess.pgn.read_game(stream), None))
-
-
-class ScriptedAnalyst:
-    """Answers from a table: the moves so far give White's score and the best moves."""
-
-    def __init__(self, script):
-        self.answers = {}
-        for moves, (centipawns, best) in script.items():
-            board = chess.Board()
-            for move in moves.split():
-                board.push_san(move)
-            score = Cp(centipawns if board.turn else -centipawns)
-            self.answers[board.epd()] = [
-                Assessment(score, (board.parse_san(move),)) for move in best.split()
-            ]
-
-    def new_game(self):
-        pass
-
-    def best_lines(self, board, count):
-        assert all(board.move_stack)
-        return self.answers[board.epd()][:count]
-
-
-def scripted_review(moves, script):
-    return review_game(chess.pgn.read_game(io.StringIO(moves)), ScriptedAnalyst(script))
-
-
-@pytest.mark.parametrize(
-    ("best", "played", "verdict"),
-    [
-        (Cp(20), Cp(-20), None),
-        (Cp(30), Cp(-30), Verdict.INACCURACY),
-        (Cp(0), Cp(-120), Verdict.MISTAKE),
-        (Cp(100), Cp(-200), Verdict.BLUNDER),
-        (Cp(1200), Cp(900), None),  # the same three pawns
-        (Mate(2), Mate(9), None),
-        (Mate(2), Cp(0), Verdict.BLUNDER),
-        (Cp(0), Mate(-1), Verdict.BLUNDER),
-        (Cp(-1500), Mate(-1), None),
-    ],
-)
-def test_verdicts_follow_winning_chances(best, played, verdict):
-    assert judge(best, played) is verdict
-
-
-def test_each_side_is_judged_from_its_own_point_of_view():
-    script = {"": (20, "e4"), "e4": (20, "e5"), "e4 e5": (30, "Nf3"), "e4 f5": (230, "exf5")}
-    review = scripted_review("1. e4 f5", script)
-    assert [move.verdict for move in review.moves] == [None, Verdict.BLUNDER]
-    assert [move.score.white() for move in review.moves] == [Cp(30), Cp(230)]
-    assert [move.uci() for move in review.moves[1].better_line] == ["e7e5", "g1f3"]
-    white, black = (Summary().add(review, colour) for colour in (chess.WHITE, chess.BLACK))
-    assert (white.best_moves, white.centipawns_lost) == (1, 0)
-    assert (black.best_moves, black.centipawns_lost) == (0, 200)
-
-
-def test_trouble_that_every_move_shares_is_not_blamed_on_the_one_played():
-    review = scripted_review("1. e4", {"": (0, "d4"), "e4": (-300, "e5"), "d4": (-310, "d5")})
-    assert (review.moves[0].verdict, review.moves[0].better_line) == (None, ())
-
-
-def test_a_blunder_is_found_even_if_the_engine_would_have_played_it():
-    review = scripted_review("1. e4", {"": (0, "e4 d4"), "e4": (-300, "e5"), "d4": (0, "d5")})
-    assert review.moves[0].verdict is Verdict.BLUNDER
-    assert review.moves[0].better_line[0].uci() == "d2d4"
-
-
-def test_a_null_move_is_not_judged():
-    review = scripted_review("1. e4 --", {"": (20, "e4"), "e4": (20, "e5"), "e4 --": (400, "d4")})
-    assert [move.verdict for move in review.moves] == [None, None]
-    assert Summary().add(review, chess.BLACK).moves == 0
 
 
 def test_a_position_gets_its_board_and_best_lines(analyse):
@@ -165,6 +73,7 @@ def test_reviewing_a_review_changes_nothing(analyse, tmp_path):
     assert (tmp_path / "twice.pgn").read_bytes() == (tmp_path / "once.pgn").read_bytes()
     assert "blunder: 1 of 1 marked too, 1 alike" in compare("once.pgn", "twice.pgn")
     assert "blunder: 0 of 1 marked too" in compare("once.pgn", "games.pgn")
+    assert "false blunder: 1 of 1" in compare("games.pgn", "once.pgn")
 
 
 def test_the_users_own_mark_stands(analyse, tmp_path):
@@ -172,6 +81,15 @@ def test_the_users_own_mark_stands(analyse, tmp_path):
     g4 = games_in(tmp_path / "out.pgn")[0].end().parent
     assert g4.nags == {chess.pgn.NAG_GOOD_MOVE}
     assert "Blunder" in " ".join(comments_of(g4))
+
+
+def test_a_mark_that_the_user_gave_first_outlives_a_second_review(analyse, tmp_path):
+    analyse("--pgn", "once.pgn", games=FOOLS_MATE.replace("g4", "g4??"))
+    analyse("once.pgn", "--pgn", "twice.pgn")
+    game = games_in(tmp_path / "twice.pgn")[0]
+    forget_earlier_review(game)
+    g4 = game.end().parent
+    assert (g4.nags, g4.parent.variations) == ({chess.pgn.NAG_BLUNDER}, [g4])
 
 
 def test_bad_games_are_reported_by_number_and_the_rest_are_done(analyse, tmp_path):
@@ -201,7 +119,7 @@ def test_an_interruption_keeps_the_finished_games(analyse, tmp_path, monkeypatch
 
     games_begun = iter([1, 2])
     monkeypatch.setattr(KeelbackAnalyst, "new_game", new_game)
-    analyse("--pgn", "out.pgn", games=FOOLS_MATE * 3, status=130)
+    analyse("--pgn", "out.pgn", "--concurrency", 1, games=FOOLS_MATE * 3, status=130)
     assert len(games_in(tmp_path / "out.pgn")) == 1
 
 
@@ -210,6 +128,10 @@ def test_an_interruption_keeps_the_finished_games(analyse, tmp_path, monkeypatch
     [
         (["--pgn", "games.pgn", "--overwrite"], FOOLS_MATE, "also an input"),
         (["--pgn", "out", "--html", "out"], FOOLS_MATE, "two outputs"),
+        (["--player", "Nobody"], FOOLS_MATE, "no game of Nobody. Its players include Attacker"),
+        (["--games", "2-"], FOOLS_MATE, "its last is number 1"),
+        (["--names", "absent.tsv"], FOOLS_MATE, "absent.tsv"),
+        (["--eval-file", "games.pgn"], FOOLS_MATE, "network"),
         (["--html", "out.pgn"], FOOLS_MATE, "end it in .html"),
         (["--pgn", "out.pgn.gz"], FOOLS_MATE, "end it in .pgn"),
         (["--threads", 1024], FOOLS_MATE, "--threads can be at most 256"),
@@ -314,5 +236,6 @@ def test_a_move_that_lichess_judged_gets_one_verdict(analyse, tmp_path, verdict)
     g4 = games_in(tmp_path / "out.pgn")[0].end().parent
     assert g4.nags == {chess.pgn.NAG_BLUNDER}
     assert re.fullmatch(
-        r"Mine\. \[%eval #-1\] Blunder[^.]*\.", " ".join(" ".join(comments_of(g4)).split())
+        r"Mine\. \[%eval #-1\] Blunder[^.]*\. It allows mate in 1: Qh4#\.",
+        " ".join(" ".join(comments_of(g4)).split()),
     )

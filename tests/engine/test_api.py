@@ -1,19 +1,25 @@
 import _thread
+import asyncio
+import importlib.metadata
+import multiprocessing
+import os
 import re
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import chess
 import chess.variant
+import numpy as np
 import pytest
 from chess.engine import Cp, Mate
 
 import keelback
 from keelback import Engine, KeelbackError, Limits
 
-from support.commands import ROOT
+from support.commands import PATIENCE, ROOT
 
 MATE_IN_TWO = "r2qkb1r/pp2nppp/3p4/2pNN1B1/2BnP3/3P4/PPP2PPP/R2bK2R w KQkq - 1 1"
 
@@ -149,7 +155,19 @@ def test_a_new_game_repeats_a_search_exactly(engine):
         (lambda _: Engine(algorithm="mcts"), "one of compiled"),
         (lambda _: Engine(evaluation="oracle"), "one of nnue"),
         (lambda _: Engine(eval_file="no such file.nnue"), "no such file.nnue"),
+        (lambda _: Engine(elo=1500, skill_level=3), "not both"),
+        (lambda _: Engine(eval_file=3), "a path"),
         (lambda _: Limits(depth=0), "depth"),
+        (lambda _: Limits(nodes=1.5), "whole number"),
+        (lambda _: Limits(moves=[3]), "e2e4"),
+        (lambda e: e.search(None, Limits()), "chess.Board or a FEN"),
+        (lambda e: e.search("8/8 w", Limits()), "cannot read the FEN"),
+        (lambda e: e.search(chess.Board(), 5), "chess.engine.Limit"),
+        (lambda e: e.search(chess.Board(), Limits(), on_progress=1), "a function"),
+        (lambda e: e.search_many([chess.Board()], Limits()), "needs a limit"),
+        (lambda e: e.search_many([chess.Board(), 1], Limits(depth=1)), "position 1"),
+        (lambda e: e.evaluate_many(chess.STARTING_FEN), "a list"),
+        (lambda e: e.evaluate_many([chess.Board(), chess.Board(None)]), "position 1: .*no king"),
         (lambda _: Limits(time=float("nan")), "time"),
         (lambda e: e.search(chess.Board(), Limits(), multipv=0), "multipv"),
         (lambda e: e.search(chess.Board(None), Limits()), "no king"),
@@ -161,3 +179,74 @@ def test_a_new_game_repeats_a_search_exactly(engine):
 def test_bad_input_names_its_cause(engine, mistake, message):
     with pytest.raises(KeelbackError, match=message):
         mistake(engine)
+
+
+def test_what_python_chess_users_would_write():
+    with Engine(hash_mb=np.int64(1)) as engine:
+        assert (
+            engine.search(MATE_IN_TWO, chess.engine.Limit(depth=np.int32(6))).wdl.white().wins
+            == 1000
+        )
+        assert engine.search(MATE_IN_TWO, Limits(nodes=5e3, moves=["a2a3"])).move.uci() == "a2a3"
+        assert engine.search(MATE_IN_TWO, Limits(clock=1, increment=None)).move
+        assert engine.search(MATE_IN_TWO, chess.engine.Limit(white_clock=1, black_clock=999)).move
+        board = chess.Board(MATE_IN_TWO)
+        captures = Limits(depth=2, moves=board.generate_legal_captures())
+        assert all(board.is_capture(engine.search(board, captures).move) for _ in range(2))
+        shown = engine.search(board, Limits(mate=2))._repr_html_()
+        assert "<svg" in shown
+        assert "1. Nf6+ gxf6 2. Bxf7#" in shown
+    with pytest.raises(KeelbackError, match="closed"):
+        engine.search(board, captures)
+    assert keelback.__version__ == importlib.metadata.version("keelback")
+
+
+def test_analysis_is_an_iterator_and_leaving_it_frees_the_engine(engine):
+    assert [each.depth for each in engine.analysis(chess.Board(), Limits(depth=3))] == [1, 2, 3]
+    for result in engine.analysis(chess.Board()):
+        if result.depth == 4:
+            break
+    with engine.analysis(chess.Board(), multipv=2) as analysis:
+        assert len(next(analysis).lines) == 2
+    assert engine.search(chess.Board(), Limits(depth=2)).depth == 2
+
+
+def test_cancelling_an_asynchronous_search_ends_it(engine):
+    async def cancel_and_search_again():
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(engine.search_async(chess.Board(), Limits()), 0.05)
+        return await engine.search_async(chess.Board(), Limits(depth=3))
+
+    assert asyncio.run(cancel_and_search_again()).depth == 3
+
+
+def test_a_stop_straight_after_submitting_is_not_lost(engine, monkeypatch):
+    monkeypatch.setattr("keelback.engine.api.STOP_PATIENCE", PATIENCE)
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(20):
+            future = pool.submit(engine.search, chess.Board(), Limits())
+            engine.stop()
+            assert future.result(PATIENCE).move
+
+
+def test_an_engine_can_be_sent_to_a_process_pool(engine):
+    engine.new_game()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        there = pool.submit(engine.search, MATE_IN_TWO, Limits(depth=5)).result()
+    assert there.lines == engine.search(MATE_IN_TWO, Limits(depth=5)).lines
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_after_a_fork_threads_work_and_the_dice_differ():
+    program = f"""
+import os, keelback
+engine, limits = keelback.Engine(threads=2, skill_level=0), keelback.Limits(depth=1)
+engine.search({chess.STARTING_FEN!r}, limits)
+for child in range(2):
+    if not os.fork():
+        print(*(engine.search({chess.STARTING_FEN!r}, limits).move for _ in range(40)), flush=True)
+        os._exit(0)
+    os.wait()
+"""
+    printed = subprocess.check_output([sys.executable, "-P", "-c", program], timeout=PATIENCE)
+    assert len(set(printed.splitlines())) == 2

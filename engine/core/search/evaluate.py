@@ -2,7 +2,7 @@
 
 from ..board.bitboards import BLACK, WHITE
 from ..eval.endgame import can_mate_bare_king, mating_progress
-from ..eval.nnue import clear_cache, needs_refresh, network_score, refresh, update
+from ..eval.nnue import needs_refresh, network_score, refresh, update
 from ..eval.pst import tapered
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
@@ -13,12 +13,11 @@ from .state import Frame, Thread, child_of, earlier, uses
 
 
 @kernel
-def start_accumulator(thread: Thread, root: Frame) -> None:
-    cache = thread.refresh_cache
-    clear_cache(cache)  # its sums may be another network's
+def refresh_accumulator(thread: Thread, frame: Frame) -> None:
     for colour in (WHITE, BLACK):
-        refresh(thread.weights, cache, root.position, colour, root.accumulator.sums[colour])
-    root.accumulator_is_current = True
+        sums = frame.accumulator.sums[colour]
+        refresh(thread.weights, thread.refresh_cache, frame.position, colour, sums)
+    frame.accumulator_is_current = True
 
 
 @kernel

@@ -1,9 +1,10 @@
 """Where Python enters the compiled search."""
 
 from ..board.moves import NO_MOVE
+from ..eval.nnue import clear_cache
 from ..machine.jit import entry_point, kernel
 from ..scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
-from .evaluate import evaluate, start_accumulator
+from .evaluate import evaluate, refresh_accumulator
 from .search import PV_NODE, search
 from .state import NO_PLACEMENT, ROOT, Thread
 
@@ -18,7 +19,8 @@ def start_search(thread: Thread) -> None:
     root = thread.frames[ROOT]
     thread.keys[FIFTY_MOVES] = root.position.key
     thread.nodes, thread.seldepth, thread.stopped = 0, 0, False
-    start_accumulator(thread, root)
+    clear_cache(thread.refresh_cache)  # its sums may be another network's
+    refresh_accumulator(thread, root)
 
 
 @entry_point

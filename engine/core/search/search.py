@@ -112,7 +112,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         entry = probe(thread, frame, is_pv)
         if not is_pv and table_decides(frame, depth, beta):
             return frame.table_score
-        if is_root:
+        if is_root and thread.root_depth > 1:
             frame.table_move = thread.root_moves[0]
         if frame.table_move != NO_MOVE:
             prefetch_after(thread.table, position, frame.table_move)

@@ -1,0 +1,1 @@
+"""The forms that a review is written in."""

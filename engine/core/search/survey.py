@@ -1,0 +1,68 @@
+"""Static scores for many positions at once, straight from python-chess's bitboards."""
+
+from ..board.bitboards import BLACK, RANK_1, RANK_8, WHITE
+from ..board.moves import KING, NO_TYPE, PAWN, piece_of
+from ..board.play import set_up
+from ..board.position import attackers, is_dead, king_square, occupied
+from ..eval.architecture import MAX_PIECES
+from ..eval.nnue import clear_cache
+from ..machine.intrinsics import popcount
+from ..machine.jit import entry_point, kernel
+from ..machine.records import I32, I64, Array, Record, array
+from ..scores import DRAW
+from .evaluate import evaluate, refresh_accumulator
+from .node import has_legal_move, score_without_moves
+from .state import ROOT, Thread
+
+
+class Bitboards(Record):
+    by_type: Array[I64] = array(6)
+    white: I64
+    black: I64
+    is_whites_turn: I64
+    en_passant: I64  # NO_SQUARE unless the capture is legal
+
+
+@kernel
+def is_sound(board: Bitboards) -> bool:
+    """With the test for a king that can be taken, this is `engine/validity.py`."""
+    men = overlap = 0
+    for piece_type in range(NO_TYPE):
+        overlap |= men & board.by_type[piece_type]
+        men |= board.by_type[piece_type]
+    kings = board.by_type[KING]
+    return (
+        not (overlap or board.white & board.black or board.by_type[PAWN] & (RANK_1 | RANK_8))
+        and men == board.white | board.black
+        and popcount(kings & board.white) == popcount(kings & board.black) == 1
+        and max(popcount(board.white), popcount(board.black)) <= MAX_PIECES // 2
+    )
+
+
+@entry_point
+def score_each(
+    thread: Thread, boards: Array[Bitboards], count: int, scores: Array[I32], scratch: Array[I64]
+) -> int:
+    """Returns how many were scored: it stops at one that is illegal. `scratch` has 12 items."""
+    root = thread.frames[ROOT]
+    position, root.ply = root.position, 0
+    clear_cache(thread.refresh_cache)
+    for index in range(count):
+        board = boards[index]
+        if not is_sound(board):
+            return index
+        for piece_type in range(NO_TYPE):
+            scratch[piece_of(piece_type, WHITE)] = board.by_type[piece_type] & board.white
+            scratch[piece_of(piece_type, BLACK)] = board.by_type[piece_type] & board.black
+        us = WHITE if board.is_whites_turn else BLACK
+        set_up(position, scratch, us, 0, board.en_passant, 0)
+        if attackers(position, king_square(position, us ^ 1), us, occupied(position)):
+            return index
+        if not has_legal_move(root):
+            scores[index] = score_without_moves(root)
+        elif is_dead(position):
+            scores[index] = DRAW
+        else:
+            refresh_accumulator(thread, root)
+            scores[index] = evaluate(thread, root)
+    return count

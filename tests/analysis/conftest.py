@@ -1,0 +1,23 @@
+import sys
+
+import pytest
+
+from keelback.__main__ import main
+
+
+@pytest.fixture
+def analyse(monkeypatch, capsys, tmp_path):
+    """Runs the command in an empty folder, with `games` in games.pgn."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, games=None, status=0):
+        if games is not None:
+            (tmp_path / "games.pgn").write_bytes(
+                games.encode() if isinstance(games, str) else games
+            )
+            words = ("games.pgn", *words)
+        monkeypatch.setattr(sys, "argv", ["keelback", "analyse", "--depth", "4", *map(str, words)])
+        assert main() == status
+        return capsys.readouterr()
+
+    return run
