@@ -73,7 +73,8 @@ class EngineProtocol(chess.engine.Protocol):
         super().send_line(line)
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        assert isinstance(data, bytes)
+        assert not isinstance(data, str)
+        data = bytes(data)  # Windows gives a bytearray
         self.last_heard = time.monotonic()
         if self.log:
             self.log.received(data, is_error=fd != STANDARD_OUTPUT)

@@ -121,7 +121,8 @@ class Uci(EngineProtocol, chess.engine.UciProtocol):
         self._listener = Listener(self.transport.get_pipe_transport(STANDARD_OUTPUT))
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        assert isinstance(data, bytes)
+        assert not isinstance(data, str)
+        data = bytes(data)  # Windows gives a bytearray
         if self._answer and fd == STANDARD_OUTPUT:
             self._arrival = time.perf_counter()
             data = self._listener.gathered(data)
