@@ -30,6 +30,8 @@ COMMANDS = {
     "datagen": ("training.datagen_command", "generate training games"),
     "tune": ("training.tune_command", "fit the piece-square tables to training games"),
     "train": ("training.train_command", "train a network on training games"),
+    "duel": ("training.tuning.duel_command", "compare two settings of the search by games"),
+    "spsa": ("training.tuning.spsa_command", "tune the numbers of the search by games"),
 }
 KILLED_BY_SIGNAL = 128  # shells report this plus the signal's number
 

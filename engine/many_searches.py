@@ -12,9 +12,9 @@ from .compiled.bridge import decode_move, earlier_keys, position_of
 from .compiled.searcher import MEGABYTE, hashfull, new_table
 from .compiled.threads import SearchThread
 from .configuration import Configuration
+from .core.deepening.whole_search import UNLIMITED, Deliberation, search_afresh
 from .core.eval.nnue import Weights
 from .core.scores import MAX_DEPTH
-from .core.search.deepen import UNLIMITED, Deliberation, search_afresh
 from .core.search.state import StopFlag
 from .driver.control import Control
 from .driver.player import Player, game_over

@@ -19,12 +19,13 @@ DRIVER_SEES = ["common", "engine.core.scores", "engine.searcher"]
 # A room may import its own files, and what begins with these. A sub-folder is a room of its own.
 MAY_IMPORT = {
     "common": [],
-    "engine.core": [],
+    "engine.core": ["engine.core.machine.tunables"],
     "engine.core.machine": ["engine.core.compiler.bitcode"],  # only when it has to compile
-    "engine.core.compiler": ["engine.core.machine"],
+    "engine.core.compiler": MACHINE,
     "engine.core.board": [*MACHINE, "engine.core.eval.pst"],  # a position keeps its tables' sum
     "engine.core.eval": [*MACHINE, "engine.core.board"],
     "engine.core.search": [*MACHINE, "engine.core.board", "engine.core.eval"],
+    "engine.core.deepening": [*MACHINE, "engine.core.board", "engine.core.search"],
     "engine.reference": [
         *DRIVER_SEES,
         "engine.core.board.bitboards",
@@ -62,6 +63,7 @@ MAY_IMPORT = {
     "training.games": [*SHARED, "runners"],
     "training.labelling": [*SHARED, "training.games"],
     "training.learning": [*SHARED, "training.games"],
+    "training.tuning": [*SHARED, "openings", "runners", "bench.stats"],
 }
 
 

@@ -16,12 +16,14 @@ from pathlib import Path
 from keelback.common.errors import KeelbackError
 from keelback.common.version import VERSION
 from keelback.engine.compiled.network import SHIPPED_NETWORK, load_network
+from keelback.engine.core.machine.tunables import IS_TUNING_BUILD
 
 ROOT = Path(__file__).resolve().parents[1]
 # All kernels are compiled beforehand, so numba stays out. Plots and clusters need an installation.
 LEFT_OUT = ["numba", "matplotlib", "dask", "distributed", "tkinter", "setuptools", "PIL", "yaml"]
 LAUNCHER = """
 import multiprocessing, os, sys
+os.environ["KEELBACK_TUNING"] = "{is_tuning}"
 multiprocessing.freeze_support()
 if sys.argv[1:] == ["--reap"]:
     from keelback.runners.reaper import reap
@@ -56,7 +58,7 @@ def build(work, one_file, eval_file):
     if eval_file:
         load_network(eval_file)
         shutil.copy(eval_file, package / "engine" / "compiled" / SHIPPED_NETWORK.name)
-    (work / "launcher.py").write_text(LAUNCHER)
+    (work / "launcher.py").write_text(LAUNCHER.format(is_tuning=int(IS_TUNING_BUILD)))
 
     def run(*words):
         subprocess.run([sys.executable, "-B", "-m", *map(str, words)], cwd=work, check=True)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import chess
 
 from ..common.errors import KeelbackError
+from ..engine.core import params
+from ..engine.core.machine.tunables import IS_TUNING_BUILD, TUNABLES
 from ..engine.driver.player import DEFAULT_MOVE_OVERHEAD, Player
 from ..engine.driver.searchers import ALGORITHMS, EVALUATIONS, MAX_HASH_MB, MAX_THREADS
 from ..engine.driver.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
@@ -64,6 +66,11 @@ class Settings:
             String("EvalFile", self._set_eval_file),
             String("Debug Log File", console.log_to),
         ]
+        if IS_TUNING_BUILD:
+            self.options += [
+                Spin(name, each.default, each.least, each.most, _setter(params, name))
+                for name, each in TUNABLES.items()
+            ]
 
     def set(self, name: str, value: str) -> None:
         option = next((each for each in self.options if each.name.lower() == name.lower()), None)

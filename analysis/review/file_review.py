@@ -22,7 +22,7 @@ from ...openings.names import OpeningNames
 from ...runners.sole_engine import EngineFailedError
 from .outputs.as_pgn import forget_earlier_review
 from .outputs.as_text import review_text, totals_text
-from .outputs.output import Entry, Form
+from .outputs.output import Form, NumberedReview
 from .panel import Panel
 from .report import Totals
 from .reviewed import Review, player_name
@@ -146,7 +146,7 @@ class FileReview:
         except KeelbackError as error:
             self._skip(place, text, error)
             return
-        entry = Entry(review, number, self._selection.sides(review.game.headers))
+        entry = NumberedReview(review, number, self._selection.sides(review.game.headers))
         self._write(lambda form: form.game(entry))
         self.totals.add(review, entry.sides)
         self._progress.clear()

@@ -4,13 +4,14 @@ import queue
 import threading
 from collections.abc import Sequence
 
+from ..core import params
 from ..core.board.position import Position
+from ..core.deepening.schedule import new_schedule, take_score
+from ..core.deepening.whole_search import UNLIMITED
 from ..core.eval.nnue import Weights
-from ..core.params import ALL_TECHNIQUES
+from ..core.machine.tunables import IS_TUNING_BUILD, set_values
 from ..core.scores import FIFTY_MOVES, MAX_DEPTH
-from ..core.search.deepen import UNLIMITED
 from ..core.search.root import begin_search, search_root
-from ..core.search.schedule import new_schedule, take_score
 from ..core.search.state import ROOT, StopFlag, Thread
 from ..core.search.tt import TranspositionTable
 
@@ -19,13 +20,16 @@ class SearchThread:
     def __init__(self, table: TranspositionTable, weights: Weights, stop: StopFlag) -> None:
         self.state = Thread()
         self.state.table, self.state.weights, self.state.stop = table, weights, stop
-        self.state.techniques = ALL_TECHNIQUES
+        self.state.techniques = params.ALL_TECHNIQUES
+        set_values(self.state.tuned, {})
         self.root = self.state.frames[ROOT]
 
     def forget(self) -> None:
         self.state.histories.data.reshape(1).view("u1").fill(0)
 
     def set_root(self, position: Position, earlier_keys: Sequence[int]) -> None:
+        if IS_TUNING_BUILD:
+            set_values(self.state.tuned, vars(params))
         self.root.position = position
         self.root.position.reversible_plies = len(earlier_keys)
         self.state.data["keys"][FIFTY_MOVES - len(earlier_keys) : FIFTY_MOVES] = earlier_keys

@@ -1,9 +1,13 @@
-"""Every number that shapes the search. Those of the clock are in `driver/clock.py`.
+"""Every number that shapes the search.
 
 Scores are in the evaluation's units, in which 400 means an expected result of 73%. Depths are in
 plies. Histories run from -HISTORY_LIMIT to HISTORY_LIMIT.
+
+`tunable(default, least, most, step)` marks one that `keelback spsa` may change. Depth limits and
+extensions are left out, because their best values depend on the time control.
 """
 
+from .machine.tunables import settle, tunable
 from .scores import MATE_BOUND
 
 # Groups of techniques. All are on in play; tests and matches switch them off to see what is left.
@@ -19,8 +23,8 @@ ALL_TECHNIQUES = 255
 
 # Iterative deepening
 ASPIRATION_FIRST_DEPTH = 4  # shallower scores swing too much to aim at
-ASPIRATION_HALF_WIDTH = 15
-ASPIRATION_GROWTH = 1.5  # after each failure
+ASPIRATION_HALF_WIDTH = tunable(15, 5, 40, 3)
+ASPIRATION_GROWTH_PERCENT = tunable(150, 120, 220, 10)  # after each failure
 ASPIRATION_MOST_PLIES_OFF = 3
 ONLY_MOVE_DEPTH = 4  # enough for a score, and a reply to ponder on
 MATE_CONFIRMING_PLIES = 10  # a search this much deeper than a mate seldom finds a shorter one
@@ -31,7 +35,9 @@ EXTRA_THREADS_FIRST_DEPTH = 3  # the main thread has a move to play before it sh
 EXCHANGE_VALUES = (150, 540, 550, 830, 1600, 0, 0)
 
 # Evaluation
-FADE_PLIES = 220  # the fifty-move count at which a score would have faded to nothing
+FADE_PLIES = tunable(
+    220, 130, 400, 25
+)  # the fifty-move count at which a score would have faded to nothing
 KNOWN_WIN = 6000
 EDGE_BONUS = 40
 CORNER_BONUS = 120
@@ -44,61 +50,67 @@ TABLE_REPLACE_MARGIN = 4  # how much shallower a new result may be than the one 
 
 # Move histories
 HISTORY_LIMIT = 16384
-HISTORY_BONUS_PER_PLY = 280
-HISTORY_BONUS_OFFSET = 150
-HISTORY_MAX_BONUS = 2400
-HISTORY_SURPRISE_MARGIN = 70  # a cut-off by this much counts as one ply deeper
+HISTORY_BONUS_PER_PLY = tunable(280, 100, 500, 35)
+HISTORY_BONUS_OFFSET = tunable(150, 0, 300, 35)
+HISTORY_MAX_BONUS = tunable(2400, 1000, 4000, 300)
+HISTORY_SURPRISE_MARGIN = tunable(70, 0, 200, 15)  # a cut-off by this much counts as one ply deeper
 FAIL_LOW_BONUS_DIVISOR = 2
 DISTANT_PLIES = 4  # the continuation history looks back one ply, two, and this many
 DISTANT_HISTORY_DIVISOR = 2
-EVAL_SWING_WEIGHT = 5  # history for a quiet move, for each point that it gained statically
-EVAL_SWING_LIMIT = 500
+EVAL_SWING_WEIGHT = tunable(
+    5, 0, 20, 2
+)  # history for a quiet move, for each point that it gained statically
+EVAL_SWING_LIMIT = tunable(500, 100, 2000, 120)
 
 # Correction histories
-CORRECTION_MAX_BONUS = 4096
-CORRECTION_BONUS_RATE = 4  # for each point of error and ply of depth
-CORRECTION_DIVISOR = 340
+CORRECTION_MAX_BONUS = tunable(4096, 1000, 8000, 500)
+CORRECTION_BONUS_RATE = tunable(4, 1, 12, 1)  # for each point of error and ply of depth
+CORRECTION_DIVISOR = tunable(340, 150, 800, 50)
 
 # Move ordering
-VICTIM_WEIGHT = 16
-GOOD_CAPTURE_DIVISOR = 64  # a capture may lose its rank over this, and still be tried early
-SAFE_CHECK_BONUS = 8000
+VICTIM_WEIGHT = tunable(16, 4, 32, 3)
+GOOD_CAPTURE_DIVISOR = tunable(
+    64, 16, 160, 12
+)  # a capture may lose its rank over this, and still be tried early
+SAFE_CHECK_BONUS = tunable(8000, 0, 20000, 1800)
 
 # Beyond this the game is decided, and the search is looking for mate
 DECIDED_SCORE = 2500
 
 # Reverse futility pruning
 RFP_MAX_DEPTH = 9
-RFP_MARGIN_PER_PLY = 65
-RFP_MIN_MARGIN = 20
+RFP_MARGIN_PER_PLY = tunable(65, 25, 130, 9)
+RFP_MIN_MARGIN = tunable(20, 0, 80, 8)
 
 # Razoring
 RAZOR_MAX_DEPTH = 4
-RAZOR_MARGIN_PER_PLY = 280
+RAZOR_MARGIN_PER_PLY = tunable(280, 100, 500, 40)
 
 # Null move
 NULL_MIN_DEPTH = 3
 NULL_BASE_REDUCTION = 4
 NULL_DEPTH_DIVISOR = 3
-NULL_LEAD_PER_PLY = 190
+NULL_LEAD_PER_PLY = tunable(190, 80, 400, 30)
 NULL_MAX_LEAD_PLIES = 4
-NULL_MARGIN = 140  # the static score must be this far above beta at depth zero ...
-NULL_MARGIN_PER_PLY = 18  # ... and this much less for each ply
+NULL_MARGIN = tunable(
+    140, 0, 300, 25
+)  # the static score must be this far above beta at depth zero ...
+NULL_MARGIN_PER_PLY = tunable(18, 0, 40, 4)  # ... and this much less for each ply
 NULL_VERIFY_DEPTH = 12
 NULL_VERIFY_PERCENT = 75
 
 # ProbCut
 PROBCUT_MIN_DEPTH = 5
 PROBCUT_REDUCTION = 4
-PROBCUT_MARGIN = 200
-PROBCUT_IMPROVING_DISCOUNT = 50
+PROBCUT_MARGIN = tunable(200, 110, 350, 25)
+PROBCUT_IMPROVING_DISCOUNT = tunable(50, 0, 100, 12)
 
 # Internal iterative reductions
 IIR_MIN_DEPTH = 4
 
 # Hindsight
 HINDSIGHT_DEEPEN_PLIES = 3
-HINDSIGHT_SHORTEN_SWING = 100
+HINDSIGHT_SHORTEN_SWING = tunable(100, 0, 250, 20)
 
 # Late-move pruning
 LMP_BASE = 3
@@ -106,20 +118,20 @@ LMP_NOT_IMPROVING_DIVISOR = 2
 
 # Futility pruning
 FUTILITY_MAX_DEPTH = 8
-FUTILITY_BASE = 110
-FUTILITY_PER_PLY = 100
-FUTILITY_HISTORY_DIVISOR = 160
+FUTILITY_BASE = tunable(110, 20, 250, 20)
+FUTILITY_PER_PLY = tunable(100, 40, 200, 15)
+FUTILITY_HISTORY_DIVISOR = tunable(160, 50, 400, 30)
 LOSING_FUTILITY_MAX_DEPTH = 5  # for captures that lose the exchange
-LOSING_FUTILITY_PER_PLY = 120
+LOSING_FUTILITY_PER_PLY = tunable(120, 40, 250, 20)
 
 # History pruning
 HISTORY_PRUNING_MAX_DEPTH = 5
-HISTORY_PRUNING_PER_PLY = 4000
+HISTORY_PRUNING_PER_PLY = tunable(4000, 1000, 9000, 700)
 
 # Exchange pruning
-QUIET_LOSS_PER_PLY_SQUARED = 22
-TACTICAL_LOSS_PER_PLY = 100
-TACTICAL_LOSS_HISTORY_DIVISOR = 64
+QUIET_LOSS_PER_PLY_SQUARED = tunable(22, 5, 60, 5)
+TACTICAL_LOSS_PER_PLY = tunable(100, 40, 220, 16)
+TACTICAL_LOSS_HISTORY_DIVISOR = tunable(64, 16, 160, 12)
 
 # Singular extensions
 SINGULAR_MIN_DEPTH = 6
@@ -137,29 +149,54 @@ SHALLOW_SINGULAR_MARGIN = 25
 PLY = 1024
 LMR_MIN_DEPTH = 2
 LMR_TABLE_SIZE = 64  # greater depths and move counts are reduced no further
-LMR_QUIET_BASE = 700
-LMR_QUIET_SCALE = 420  # times log(depth) times log(moves tried)
-LMR_TACTICAL_BASE = -100
-LMR_TACTICAL_SCALE = 340
-LMR_OFF_PV = 500
-LMR_WAS_PV = 900
-LMR_CUT_NODE = 1700
-LMR_NOT_IMPROVING = 700
-LMR_TACTICAL_TABLE_MOVE = 800
-LMR_GIVES_CHECK = 900
-LMR_KILLER = 800
-LMR_BUSY_CHILD = 800
+LMR_QUIET_BASE = tunable(700, 0, 1600, 140)
+LMR_QUIET_SCALE = tunable(420, 200, 700, 45)  # times log(depth) times log(moves tried)
+LMR_TACTICAL_BASE = tunable(-100, -1000, 1000, 160)
+LMR_TACTICAL_SCALE = tunable(340, 100, 600, 45)
+LMR_OFF_PV = tunable(500, 0, 2000, 180)
+LMR_WAS_PV = tunable(900, 0, 2000, 180)
+LMR_CUT_NODE = tunable(1700, 0, 3000, 250)
+LMR_NOT_IMPROVING = tunable(700, 0, 2000, 180)
+LMR_TACTICAL_TABLE_MOVE = tunable(800, 0, 2000, 180)
+LMR_GIVES_CHECK = tunable(900, 0, 2000, 180)
+LMR_KILLER = tunable(800, 0, 2000, 180)
+LMR_BUSY_CHILD = tunable(800, 0, 2000, 180)
 LMR_BUSY_CUTOFFS = 3
-LMR_PER_POINT_CORRECTED = 5
-LMR_QUIET_HISTORY_DIVISOR = 10
-LMR_TACTICAL_HISTORY_DIVISOR = 8
-DEEPER_MARGIN = 40
+LMR_PER_POINT_CORRECTED = tunable(5, 0, 20, 2)
+LMR_QUIET_HISTORY_WEIGHT = tunable(102, 30, 250, 16)
+LMR_TACTICAL_HISTORY_WEIGHT = tunable(128, 30, 250, 20)
+DEEPER_MARGIN = tunable(40, 0, 120, 10)
 DEEPER_MARGIN_PER_PLY = 3
-SHALLOWER_MARGIN = 8
+SHALLOWER_MARGIN = tunable(8, 0, 30, 3)
 NEW_BEST_MIN_DEPTH = 3  # between these, the moves after a new best one lose a ply
 NEW_BEST_MAX_DEPTH = 12
 
 # Quiescence
-QUIESCENCE_FUTILITY_MARGIN = 170
-QUIESCENCE_MAX_LOSS = 40
+QUIESCENCE_FUTILITY_MARGIN = tunable(170, 50, 350, 25)
+QUIESCENCE_MAX_LOSS = tunable(40, 0, 200, 25)
 QUIESCENCE_MAX_MOVES = 2  # after these, only recaptures
+
+# Sharing out the clock, in seconds, moves and per cent
+STALL_RESERVE = 0.040  # never spent, because a busy machine can pause us for that long
+HORIZON_WITH_INCREMENT = 20  # moves that the time in hand is spread over
+HORIZON_WITHOUT_INCREMENT = 30
+OVERHEADS_KEPT_IN_SUDDEN_DEATH = 50  # even instant moves cost time, and a game can be long
+LEAST_SHARE_OF_CLOCK = 0.003  # a move's allowance when the overheads to come would eat it all
+CLOCK_SOFT_PERCENT = tunable(80, 40, 130, 8)  # of the allowance; the last iteration runs past it
+CLOCK_HARD_PERCENT = tunable(400, 200, 1500, 80)
+CLOCK_MOST_PERCENT = tunable(50, 30, 75, 5)  # of the time in hand
+CLOCK_MOST_PERCENT_ON_LAST_MOVE = 80  # more time arrives straight afterwards
+
+# Stretching the soft limit, in per cent
+FIRST_TRUSTED_DEPTH = 5  # shallower iterations are too noisy to learn from
+CLOCK_FOR_NEW_MOVE = tunable(160, 100, 260, 16)
+CLOCK_FOR_SETTLED_MOVE = tunable(85, 50, 110, 7)
+CLOCK_DOUBT_KEPT = tunable(60, 30, 90, 7)  # with each iteration that keeps the best move
+CLOCK_FOR_ALL_NODES_ON_BEST = tunable(60, 30, 100, 7)
+CLOCK_FOR_ALL_NODES_ON_OTHERS = tunable(210, 120, 350, 25)
+CLOCK_PER_HUNDRED_POINTS_LOST = tunable(120, 0, 400, 30)
+CLOCK_LEAST_FOR_SCORE = tunable(90, 60, 100, 5)
+CLOCK_MOST_FOR_SCORE = tunable(160, 100, 240, 15)
+NEWEST_SCORE_WEIGHT = 0.35  # in the running average that a score is compared with
+
+settle(globals())

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import chess
 
+from ..core.deepening.schedule import Schedule, new_schedule, take_score
 from ..core.params import MATE_CONFIRMING_PLIES, MOST_PLIES_PER_WANTED_MATE_MOVE, ONLY_MOVE_DEPTH
 from ..core.scores import MATE_BOUND, MAX_DEPTH
-from ..core.search.schedule import Schedule, new_schedule, take_score
 from ..limits import Limits
 from ..searcher import Iteration, Searcher
 from .clock import Clock

@@ -1,5 +1,6 @@
 """A match that is killed, here or on a cluster, loses no game and leaves no process."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -69,7 +70,8 @@ def test_a_hung_engine_dies_even_if_the_runner_and_its_workers_are_killed(tmp_pa
         for process in doomed:
             process.suspend()  # so that none can clean up after another
         for process in doomed:
-            process.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):  # a launcher takes its child with it
+                process.kill()
     wait_until(lambda: not engines_running(tmp_path))
 
 

@@ -7,11 +7,11 @@ from ...engine.compiled.network import parse_network
 from ...engine.compiled.searcher import clear_table, new_table
 from ...engine.compiled.threads import SearchThread
 from ...engine.core.board.position import is_tactical
+from ...engine.core.deepening.whole_search import UNLIMITED, Deliberation, deepen
 from ...engine.core.machine.intrinsics import copy_record
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.params import KNOWN_WIN
 from ...engine.core.scores import FIFTY_MOVES, MAX_DEPTH
-from ...engine.core.search.deepen import UNLIMITED, Deliberation, deepen
 from ...engine.core.search.state import ROOT, StopFlag, Thread
 from ...engine.core.search.tt import AGES
 from .game import NO_LABEL, TrainingGame, adjudicate, label_last_entry, play, start_game

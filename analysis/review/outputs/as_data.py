@@ -12,7 +12,7 @@ from ....common.terminal import printable
 from ....formats.notation import numbered
 from ..report import Totals, summary_record
 from ..reviewed import ReviewedMove, Summary, game_title, player_name
-from .output import Entry, Form
+from .output import Form, NumberedReview
 
 JSON_VERSION = 1
 _FORMULA = re.compile(r"(^|[;\t])(\s*[=+\-@])")  # some spreadsheets split cells at ; as well
@@ -25,7 +25,7 @@ class JsonForm(Form):
     def start(self) -> str:
         return f'{{"version": {JSON_VERSION}, "credit": {json.dumps(self.credit)}, "games": [\n'
 
-    def game(self, entry: Entry) -> str:
+    def game(self, entry: NumberedReview) -> str:
         review, tags = entry.review, entry.review.game.headers
         fields: dict[str, object] = {
             "number": entry.number,
@@ -59,12 +59,12 @@ class CsvForm(Form):
 
 
 class PuzzleForm(Form):
-    def game(self, entry: Entry) -> str:
+    def game(self, entry: NumberedReview) -> str:
         errors = [m for m in entry.review.moves if m.verdict and m.board.turn in entry.sides]
         return "".join(_puzzle(entry, each) for each in errors)
 
 
-def _puzzle(entry: Entry, error: ReviewedMove) -> str:
+def _puzzle(entry: NumberedReview, error: ReviewedMove) -> str:
     """`Board.epd` takes operations in one way in python-chess 1, and in another in 2."""
     board = error.board
     operations = {

@@ -10,7 +10,7 @@ from ....pages import viewer
 from ....pages.viewer import Fields
 from ..report import Totals
 from ..reviewed import ReviewedMove, game_title, summary_rows
-from .output import Entry, Form
+from .output import Form, NumberedReview
 
 _COMMAND = re.compile(r"\[%[^\[\]]*\]")  # such as [%clk 0:03:00], which is not meant for readers
 MOVE_GLYPHS = {1: "!", 2: "?", 3: "!!", 4: "??", 5: "!?", 6: "?!"}
@@ -25,7 +25,7 @@ class PageForm(Form):
     def start(self) -> str:
         return viewer.page_start()
 
-    def game(self, entry: Entry) -> str:
+    def game(self, entry: NumberedReview) -> str:
         review, game = entry.review, entry.review.game
         start = viewer.start_fields(game.board()) | viewer.score_fields(review.start_score.white())
         start["remark"] = _remark(game)

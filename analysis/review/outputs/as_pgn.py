@@ -9,7 +9,7 @@ from ....formats.pgn_export import game_text
 from ..judgement import NAGS, Verdict
 from ..reasons import REASON
 from ..reviewed import ONLY_MOVE, ReviewedMove
-from .output import Entry, Form
+from .output import Form, NumberedReview
 
 MOVE_MARKS = frozenset(range(chess.pgn.NAG_GOOD_MOVE, chess.pgn.NAG_DUBIOUS_MOVE + 1))  # ! to ?!
 OWN_MARK = "[%ownmark]"  # the user had given the move the very mark that we do
@@ -29,7 +29,7 @@ _LICHESS_COMMENT = re.compile(
 
 
 class PgnForm(Form):
-    def game(self, entry: Entry) -> str:
+    def game(self, entry: NumberedReview) -> str:
         """This adds to the game itself."""
         review, tags = entry.review, entry.review.game.headers
         tags.setdefault("Annotator", " ".join(re.findall(r'[^\s"\\]+', self.annotator)))

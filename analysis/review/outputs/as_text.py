@@ -10,13 +10,13 @@ from ....formats.notation import numbered, score_text
 from ..analyst import Assessment
 from ..report import Totals
 from ..reviewed import ReviewedMove, game_title, summary_rows
-from .output import Entry
+from .output import NumberedReview
 
 POSITION_LINE_PLIES = 12
 MOVE_COLUMNS, SCORE_COLUMNS = 18, 7
 
 
-def review_text(entry: Entry) -> str:
+def review_text(entry: NumberedReview) -> str:
     review = entry.review
     heading = f"Game {entry.number}: {game_title(review.game.headers)}\n{entry.opening}".strip()
     if not review.moves:

@@ -10,7 +10,7 @@ from ..reviewed import Review
 
 
 @dataclass(frozen=True)
-class Entry:
+class NumberedReview:
     """A reviewed game, in its place among the others."""
 
     review: Review
@@ -32,7 +32,7 @@ class Form:
     def start(self) -> str:
         return ""
 
-    def game(self, entry: Entry) -> str:
+    def game(self, entry: NumberedReview) -> str:
         return ""
 
     def unreviewed(self, text: str) -> str:

@@ -7,13 +7,16 @@ from ..machine.processor import WITH_EXTRAS, this_processor
 from .kernels import KERNELS, module_of
 from .lanes import HAS_EXTRAS
 
+Modules = dict[Kernel, llvm.ModuleRef]
+
 
 def compile_to_bitcode(entry: EntryPoint, variant: str) -> bytes:
     has_extras = int(variant == WITH_EXTRAS)
     module = llvm.parse_assembly(f"@{HAS_EXTRAS} = constant i1 {has_extras}")
-    module.triple, module.data_layout = module_of(entry).triple, module_of(entry).data_layout
-    for kernel in _kernels_under(entry, {}):
-        module.link_in(module_of(kernel), preserve=True)
+    parts = _modules_under(entry, entry.is_tuning, {})
+    module.triple, module.data_layout = parts[entry].triple, parts[entry].data_layout
+    for part in parts.values():
+        module.link_in(part, preserve=True)
     for value in *module.functions, *module.global_variables:
         if not value.is_declaration and value.name != entry.name:
             value.linkage = "internal"
@@ -25,11 +28,11 @@ def compile_to_bitcode(entry: EntryPoint, variant: str) -> bytes:
     return bytes(module.as_bitcode())
 
 
-def _kernels_under(kernel: Kernel, found: dict[Kernel, None]) -> dict[Kernel, None]:
-    found[kernel] = None
-    for function in module_of(kernel).functions:
+def _modules_under(kernel: Kernel, is_tuning: bool, found: Modules) -> Modules:
+    found[kernel] = module_of(kernel, is_tuning)
+    for function in found[kernel].functions:
         if function.name in KERNELS and KERNELS[function.name] not in found:
-            _kernels_under(KERNELS[function.name], found)
+            _modules_under(KERNELS[function.name], is_tuning, found)
     return found
 
 

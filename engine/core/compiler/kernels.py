@@ -16,7 +16,7 @@ from numba.core.typing.templates import make_concrete_template
 from numba.extending import typeof_impl
 
 from ..machine.jit import Instruction, Kernel
-from . import conversions, lanes, scalars
+from . import conversions, lanes, scalars, tuning
 from .lanes import Vector
 from .pointers import numba_type
 
@@ -25,7 +25,7 @@ KERNELS: dict[str, Kernel] = {}  # each that a compiled kernel has named
 
 @typeof_impl.register(Instruction)
 def _type_of_instruction(declared: Instruction, _context: Any) -> Any:
-    defined = vars(scalars) | vars(lanes) | vars(conversions)
+    defined = vars(scalars) | vars(lanes) | vars(conversions) | vars(tuning)
     return cpu_target.typing_context.resolve_value_type(defined[declared.function.__name__])
 
 
@@ -64,7 +64,8 @@ def _declare(context: Any, module: Any, kernel: Kernel) -> Any:
 
 
 @functools.cache
-def module_of(kernel: Kernel) -> llvm.ModuleRef:
+def module_of(kernel: Kernel, is_tuning: bool) -> llvm.ModuleRef:
+    function = tuning.with_live_params(kernel.function) if is_tuning else kernel.function
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.error_model, flags.nrt, flags.forceinline = "numpy", False, True
@@ -72,7 +73,7 @@ def module_of(kernel: Kernel) -> llvm.ModuleRef:
     with global_compiler_lock, _jit_enabled():
         library = _UnoptimisedLibrary(context.codegen(), kernel.name)
         compiled = compiler.compile_extra(
-            *(cpu_target.typing_context, context, kernel.function),
+            *(cpu_target.typing_context, context, function),
             *(signature.args, signature.return_type, flags, {}, library),
         )
         library._ensure_finalized()  # which links in what numba has for `min` and the like

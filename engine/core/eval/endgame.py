@@ -1,12 +1,12 @@
 """Mating a bare king. The mate is too far away to see, so the score has to lead toward it."""
 
+from .. import params
 from ..board.bitboards import DARK_SQUARES
 from ..board.moves import BISHOP, KING, KNIGHT
 from ..board.position import Position, king_square, pieces, straight_sliders
 from ..board.see import VALUE_OF_TYPE
 from ..machine.intrinsics import lowest, popcount
 from ..machine.jit import kernel, large_kernel
-from ..params import CLOSENESS_BONUS, CORNER_BONUS, EDGE_BONUS, KNOWN_WIN
 
 
 @kernel
@@ -25,13 +25,15 @@ def mating_progress(position: Position, colour: int) -> int:
     """For the winning side: more for material, a cornered king, and its own king close by."""
     winner, loser = king_square(position, colour), king_square(position, colour ^ 1)
     file, rank = loser & 7, loser >> 3
-    score = KNOWN_WIN - CLOSENESS_BONUS * (abs(file - (winner & 7)) + abs(rank - (winner >> 3)))
+    score = params.KNOWN_WIN - params.CLOSENESS_BONUS * (
+        abs(file - (winner & 7)) + abs(rank - (winner >> 3))
+    )
     for piece_type in range(KING):
         score += VALUE_OF_TYPE[piece_type] * popcount(pieces(position, piece_type, colour))
 
     bishops = position.by_type[BISHOP]
     if straight_sliders(position) or popcount(bishops) > 1:
-        return score + EDGE_BONUS * (max(file, 7 - file) + max(rank, 7 - rank))
+        return score + params.EDGE_BONUS * (max(file, 7 - file) + max(rank, 7 - rank))
     # A lone bishop mates only in the corners of its own colour, furthest from the other diagonal.
     is_dark = DARK_SQUARES >> lowest(bishops) & 1
-    return score + CORNER_BONUS * (abs(file + rank - 7) if is_dark else abs(file - rank))
+    return score + params.CORNER_BONUS * (abs(file + rank - 7) if is_dark else abs(file - rank))

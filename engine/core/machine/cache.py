@@ -31,7 +31,7 @@ def file_name(entry: EntryPoint, made_for: object) -> str:
         folders.append(entry.source.parent)
     elif not entry.source.is_relative_to(CORE_FOLDER):
         folders.append(PACKAGE_FOLDER / entry.source.relative_to(PACKAGE_FOLDER).parts[0])
-    key = repr((entry.name, [*map(_hash_of_sources, folders)], made_for))
+    key = repr((entry.name, entry.is_tuning, [*map(_hash_of_sources, folders)], made_for))
     return f"{entry.function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:KEY_LENGTH]}.gz"
 
 

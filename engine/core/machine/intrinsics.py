@@ -91,3 +91,8 @@ def is_raised(flag: Record) -> Any:
 @instruction
 def neighbour(record: Record, distance: int) -> Any:
     """The record so many places on in its array, or back if the distance is negative."""
+
+
+@instruction
+def adopt_values(values: Record) -> None:
+    """Make `params` give these `TunedValues`. Outside a tuning build, it has no effect."""

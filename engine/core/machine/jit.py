@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 import numpy as np
 
 from .records import Array, dtype_of, is_record
+from .tunables import IS_TUNING_BUILD
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,6 +43,13 @@ def entry_point(function: Function) -> Function:
     return cast(Function, EntryPoint(function, inline=False))
 
 
+def tuning_entry_point(function: Function) -> Function:
+    """An entry point that is always a tuning build."""
+    entry = EntryPoint(function, inline=False)
+    entry.is_tuning = True
+    return cast(Function, entry)
+
+
 def instruction(function: Function) -> Function:
     """Something that the processor does directly. `compiler/` has its code, under the same name."""
     return cast(Function, Instruction(function))
@@ -50,6 +58,13 @@ def instruction(function: Function) -> Function:
 def load(function: Callable[..., Any]) -> None:
     """Get an entry point's machine code now, instead of at its first call."""
     cast(EntryPoint, function).load()
+
+
+def own_copy(function: Function) -> Function:
+    """The same entry point, loaded again, so that it can run with other tuned values at once."""
+    copy = EntryPoint(interpreted(function), inline=False)
+    copy.is_tuning = cast(EntryPoint, function).is_tuning
+    return cast(Function, copy)
 
 
 def interpreted(function: Function) -> Function:
@@ -82,6 +97,7 @@ class Kernel(Compilable):
 
 
 class EntryPoint(Kernel):
+    is_tuning = IS_TUNING_BUILD
     _loading = threading.Lock()
     _machine_code: Callable[..., Any] | None = None
 

@@ -30,6 +30,7 @@ I32 = Annotated[int, np.int32]
 U32 = Annotated[int, np.uint32]
 I64 = Annotated[int, np.int64]
 F32 = Annotated[float, np.float32]
+F64 = Annotated[float, np.float64]
 Ref = Annotated[T, "reference"]  # the address of a record or an array that lives elsewhere
 
 

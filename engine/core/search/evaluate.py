@@ -1,12 +1,12 @@
 """The one place where the search asks what a position is worth."""
 
+from .. import params
 from ..board.bitboards import BLACK, WHITE
 from ..eval.endgame import can_mate_bare_king, mating_progress
 from ..eval.nnue import needs_refresh, network_score, refresh, update
 from ..eval.pst import tapered
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
-from ..params import ENDGAME_RULES, FADE_PLIES, KNOWN_WIN
 from ..scores import MAX_EVAL
 from .history import clamp
 from .state import Frame, Thread, child_of, earlier, uses
@@ -42,7 +42,7 @@ def catch_up_accumulator(thread: Thread, frame: Frame) -> None:
 def evaluate(thread: Thread, frame: Frame) -> int:
     """The score for the side to move. It depends on the position alone, so it can be stored."""
     position = frame.position
-    if uses(thread, ENDGAME_RULES):
+    if uses(thread, params.ENDGAME_RULES):
         if can_mate_bare_king(position, position.side):
             return min(mating_progress(position, position.side), MAX_EVAL)
         if can_mate_bare_king(position, position.side ^ 1):
@@ -50,15 +50,17 @@ def evaluate(thread: Thread, frame: Frame) -> int:
     if not thread.weights.has_network:
         return clamp(tapered(position.worth, position.side), MAX_EVAL)
     catch_up_accumulator(thread, frame)
-    return clamp(network_score(thread.weights, position, frame.accumulator), KNOWN_WIN - 1)
+    return clamp(network_score(thread.weights, position, frame.accumulator), params.KNOWN_WIN - 1)
 
 
 @kernel
 def corrected(thread: Thread, frame: Frame, score: int) -> int:
     """Adjust a score for what the position alone does not show. `frame.correction` is set."""
-    if abs(score) >= KNOWN_WIN:
+    if abs(score) >= params.KNOWN_WIN:
         return score
-    if uses(thread, ENDGAME_RULES):
+    if uses(thread, params.ENDGAME_RULES):
         # A lead that is not turned into a capture or a pawn move is on its way to a draw.
-        score = divide(score * (FADE_PLIES - frame.position.halfmove_clock), FADE_PLIES)
+        score = divide(
+            score * (params.FADE_PLIES - frame.position.halfmove_clock), params.FADE_PLIES
+        )
     return score + frame.correction

@@ -1,26 +1,11 @@
 """What the search learns as it goes: which moves tend to work, and where the evaluation errs."""
 
+from .. import params
 from ..board.moves import origin_of, target_of, type_of
 from ..board.position import Position, is_tactical
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.records import I16, Array
-from ..params import (
-    CONTEXT_HISTORIES,
-    CORRECTION_BONUS_RATE,
-    CORRECTION_DIVISOR,
-    CORRECTION_MAX_BONUS,
-    DISTANT_HISTORY_DIVISOR,
-    DISTANT_PLIES,
-    EVAL_SWING_LIMIT,
-    EVAL_SWING_WEIGHT,
-    FAIL_LOW_BONUS_DIVISOR,
-    HISTORY_BONUS_OFFSET,
-    HISTORY_BONUS_PER_PLY,
-    HISTORY_LIMIT,
-    HISTORY_MAX_BONUS,
-    HISTORY_SURPRISE_MARGIN,
-)
 from ..scores import NO_SCORE
 from .state import (
     CORRECTION_KINDS,
@@ -46,12 +31,14 @@ def clamp(value: int, limit: int) -> int:
 @kernel
 def nudge(row: Array[I16], index: int, bonus: int) -> None:
     """Add a bonus, less a share of what is there: old news fades, and the limit is never passed."""
-    row[index] += bonus - divide(row[index] * abs(bonus), HISTORY_LIMIT)
+    row[index] += bonus - divide(row[index] * abs(bonus), params.HISTORY_LIMIT)
 
 
 @kernel
 def bonus_for(depth: int) -> int:
-    return min(HISTORY_BONUS_PER_PLY * depth - HISTORY_BONUS_OFFSET, HISTORY_MAX_BONUS)
+    return min(
+        params.HISTORY_BONUS_PER_PLY * depth - params.HISTORY_BONUS_OFFSET, params.HISTORY_MAX_BONUS
+    )
 
 
 @kernel
@@ -79,7 +66,8 @@ def quiet_history(thread: Thread, frame: Frame, move: int) -> int:
         quiet_row(thread, frame.position, move)[move & SQUARES_MASK]
         + continuation_row(thread, frame, 1)[placement]
         + continuation_row(thread, frame, 2)[placement]
-        + continuation_row(thread, frame, DISTANT_PLIES)[placement] // DISTANT_HISTORY_DIVISOR
+        + continuation_row(thread, frame, params.DISTANT_PLIES)[placement]
+        // params.DISTANT_HISTORY_DIVISOR
     )
 
 
@@ -91,9 +79,9 @@ def capture_history(thread: Thread, position: Position, move: int) -> int:
 
 @large_kernel
 def reward_continuations(thread: Thread, frame: Frame, placement: int, bonus: int) -> None:
-    if not uses(thread, CONTEXT_HISTORIES):
+    if not uses(thread, params.CONTEXT_HISTORIES):
         return
-    for plies_back in (1, 2, DISTANT_PLIES):
+    for plies_back in (1, 2, params.DISTANT_PLIES):
         if earlier(frame, plies_back).placement != NO_PLACEMENT:
             nudge(continuation_row(thread, frame, plies_back), placement, bonus)
 
@@ -105,7 +93,7 @@ def reward(thread: Thread, frame: Frame, move: int, bonus: int) -> None:
     if not is_tactical(position, move):
         nudge(quiet_row(thread, position, move), move & SQUARES_MASK, bonus)
         reward_continuations(thread, frame, placement, bonus)
-    elif uses(thread, CONTEXT_HISTORIES):
+    elif uses(thread, params.CONTEXT_HISTORIES):
         nudge(thread.histories.capture[placement], type_of(position.board[target_of(move)]), bonus)
 
 
@@ -119,7 +107,10 @@ def note_failure(picker: Picker) -> None:
 @kernel
 def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, by: int) -> None:
     """Reward the move that has just beaten beta, and punish those that were tried before it."""
-    move, bonus = picker.move, bonus_for(depth + 1 if by > HISTORY_SURPRISE_MARGIN else depth)
+    move, bonus = (
+        picker.move,
+        bonus_for(depth + 1 if by > params.HISTORY_SURPRISE_MARGIN else depth),
+    )
     is_quiet = not is_tactical(frame.position, move)
     frame.cutoffs += 1
     reward(thread, frame, move, bonus)
@@ -144,7 +135,7 @@ def learn_from_fail_low(thread: Thread, frame: Frame, depth: int) -> None:
     """We found no answer, so the quiet move that led here is a good one."""
     parent = earlier(frame, 1)
     if parent.move_is_quiet:
-        reward(thread, parent, parent.move, bonus_for(depth) // FAIL_LOW_BONUS_DIVISOR)
+        reward(thread, parent, parent.move, bonus_for(depth) // params.FAIL_LOW_BONUS_DIVISOR)
 
 
 @kernel
@@ -153,7 +144,7 @@ def learn_from_eval_swing(thread: Thread, frame: Frame) -> None:
     parent = earlier(frame, 1)
     if parent.move_is_quiet and parent.static_eval != NO_SCORE:
         gain = -frame.static_eval - parent.static_eval
-        bonus = clamp(EVAL_SWING_WEIGHT * gain, EVAL_SWING_LIMIT)
+        bonus = clamp(params.EVAL_SWING_WEIGHT * gain, params.EVAL_SWING_LIMIT)
         nudge(quiet_row(thread, parent.position, parent.move), parent.move & SQUARES_MASK, bonus)
 
 
@@ -175,11 +166,14 @@ def correction(thread: Thread, frame: Frame) -> int:
     total = 0
     for kind in range(CORRECTION_KINDS):
         total += correction_row(thread, frame, kind)[frame.position.side]
-    return divide(total, CORRECTION_DIVISOR)
+    return divide(total, params.CORRECTION_DIVISOR)
 
 
 @kernel
 def learn_correction(thread: Thread, frame: Frame, depth: int, score: int) -> None:
-    bonus = clamp((score - frame.static_eval) * depth * CORRECTION_BONUS_RATE, CORRECTION_MAX_BONUS)
+    bonus = clamp(
+        (score - frame.static_eval) * depth * params.CORRECTION_BONUS_RATE,
+        params.CORRECTION_MAX_BONUS,
+    )
     for kind in range(CORRECTION_KINDS):
         nudge(correction_row(thread, frame, kind), frame.position.side, bonus)

@@ -6,6 +6,7 @@ is reached: the table's move, winning captures, the killer, quiet moves, and los
 
 import numpy as np
 
+from .. import params
 from ..board.bitboards import KNIGHT_ATTACKS, PAWN_ATTACKS, bishop_attacks, bit, rook_attacks
 from ..board.movegen import generate_quiet, generate_tactical, is_legal
 from ..board.moves import (
@@ -26,7 +27,6 @@ from ..board.see import VALUE_OF_TYPE, gains_at_least, value_on
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
-from ..params import GOOD_CAPTURE_DIVISOR, SAFE_CHECK_BONUS, VICTIM_WEIGHT
 from .history import capture_history, quiet_history
 from .state import Frame, Picker, Thread
 from .tt import prefetch_after
@@ -83,7 +83,7 @@ def rank_tactical(thread: Thread, frame: Frame, picker: Picker) -> None:
         gain = value_on(frame.position, target_of(move))
         if kind_of(move) == QUEEN_PROMOTION:
             gain += VALUE_OF_TYPE[QUEEN]
-        promise = VICTIM_WEIGHT * gain + capture_history(thread, frame.position, move)
+        promise = params.VICTIM_WEIGHT * gain + capture_history(thread, frame.position, move)
         picker.ranks[index] = promise << INDEX_BITS | index
     close_list(picker, count)
 
@@ -96,7 +96,7 @@ def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
         move = picker.moves[index]
         promise = quiet_history(thread, frame, move)
         if checking_targets(frame, move) & ~frame.position.threats:
-            promise += SAFE_CHECK_BONUS
+            promise += params.SAFE_CHECK_BONUS
         picker.ranks[index] = promise << INDEX_BITS | index
     close_list(picker, count)
 
@@ -119,7 +119,9 @@ def next_winning_capture(frame: Frame, picker: Picker) -> int:
         move = picker.moves[rank & INDEX_MASK]
         if move == picker.table_move:
             continue
-        if gains_at_least(frame.position, move, -divide(rank >> INDEX_BITS, GOOD_CAPTURE_DIVISOR)):
+        if gains_at_least(
+            frame.position, move, -divide(rank >> INDEX_BITS, params.GOOD_CAPTURE_DIVISOR)
+        ):
             return move
         picker.losing[picker.losing_count] = move
         picker.losing_count += 1

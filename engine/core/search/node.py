@@ -1,12 +1,12 @@
 """The bookkeeping of a node: entering it, the rules that end it, and its table entry."""
 
+from .. import params
 from ..board.movegen import generate_all
 from ..board.moves import NO_MOVE
 from ..board.play import make_move, make_null_move
 from ..board.position import is_dead, is_tactical
 from ..machine.intrinsics import is_raised, prefetch
 from ..machine.jit import kernel, large_kernel
-from ..params import TABLE_MAX_CLOCK, TABLE_SCORES
 from ..scores import DRAW, FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
 from .evaluate import corrected, evaluate
 from .history import correction, placement_of
@@ -123,7 +123,7 @@ def probe(thread: Thread, frame: Frame, is_pv: bool) -> Entry:
         frame.table_move, frame.table_depth = entry.move, entry.depth
         frame.raw_eval, frame.was_pv = entry.raw_eval, is_pv or flags & WAS_PV != 0
         frame.table_score = from_stored(entry.score, frame.ply, position.halfmove_clock)
-        if frame.table_score != NO_SCORE and uses(thread, TABLE_SCORES):
+        if frame.table_score != NO_SCORE and uses(thread, params.TABLE_SCORES):
             frame.table_bound = flags & BOUND_MASK
     return entry
 
@@ -134,7 +134,7 @@ def table_decides(frame: Frame, depth: int, beta: int) -> bool:
     return (
         frame.table_depth >= depth
         and is_decisive_bound(frame.table_bound, frame.table_score, beta)
-        and frame.position.halfmove_clock < TABLE_MAX_CLOCK
+        and frame.position.halfmove_clock < params.TABLE_MAX_CLOCK
     )
 
 

@@ -2,6 +2,7 @@
 
 from ..board.moves import NO_MOVE
 from ..eval.nnue import clear_cache
+from ..machine.intrinsics import adopt_values
 from ..machine.jit import entry_point, kernel
 from ..scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
 from .evaluate import evaluate, refresh_accumulator
@@ -12,6 +13,7 @@ from .state import NO_PLACEMENT, ROOT, Thread
 @kernel
 def start_search(thread: Thread) -> None:
     """Make ready to search the position in the root's frame."""
+    adopt_values(thread.tuned)
     for index in range(ROOT + MAX_PLY + 1):
         frame = thread.frames[index]
         frame.ply, frame.placement, frame.static_eval = index - ROOT, NO_PLACEMENT, NO_SCORE
@@ -37,6 +39,7 @@ def search_root(thread: Thread, depth: int, alpha: int, beta: int) -> int:
     If the search is stopped, the root's pv is still the best line so far, if it has one.
     """
     root = thread.frames[ROOT]
+    adopt_values(thread.tuned)
     thread.root_depth = depth
     score = search(thread, root, depth, alpha, beta, PV_NODE)
     for index in range(thread.root_count if root.pv_length else 0):

@@ -21,15 +21,8 @@ from .tt import LOWER_BOUND, NO_BOUND
 
 # A reduction grows with the logarithms of the depth and of the number of moves tried before.
 _LOGARITHMS = np.log(np.arange(params.LMR_TABLE_SIZE).clip(1))
-_GROWTH = np.outer(_LOGARITHMS, _LOGARITHMS)
-BASE_REDUCTIONS: Array[Array[Array[int]]] = table(
-    np.round(
-        [
-            params.LMR_TACTICAL_BASE + params.LMR_TACTICAL_SCALE * _GROWTH,
-            params.LMR_QUIET_BASE + params.LMR_QUIET_SCALE * _GROWTH,
-        ]
-    ),
-    np.int16,
+GROWTH: Array[Array[int]] = table(
+    np.round(params.PLY * np.outer(_LOGARITHMS, _LOGARITHMS)), np.int16
 )
 
 # What becomes of a move that may be pruned.
@@ -157,10 +150,12 @@ def history_of(thread: Thread, frame: Frame, move: int, is_quiet: bool) -> int:
 def base_reduction(depth: int, moves_tried: int, is_quiet: bool, history: int) -> int:
     """In 1024ths of a ply: more for a later move, less for one that has worked elsewhere."""
     last = params.LMR_TABLE_SIZE - 1
-    row, column = min(depth, last), min(moves_tried + 1, last)
+    growth = GROWTH[min(depth, last)][min(moves_tried + 1, last)]
     if is_quiet:
-        return BASE_REDUCTIONS[1][row][column] - divide(history, params.LMR_QUIET_HISTORY_DIVISOR)
-    return BASE_REDUCTIONS[0][row][column] - divide(history, params.LMR_TACTICAL_HISTORY_DIVISOR)
+        base = params.LMR_QUIET_BASE + params.LMR_QUIET_SCALE * growth // params.PLY
+        return base - divide(history * params.LMR_QUIET_HISTORY_WEIGHT, params.PLY)
+    base = params.LMR_TACTICAL_BASE + params.LMR_TACTICAL_SCALE * growth // params.PLY
+    return base - divide(history * params.LMR_TACTICAL_HISTORY_WEIGHT, params.PLY)
 
 
 @kernel

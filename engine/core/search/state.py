@@ -6,6 +6,7 @@ from ..eval.nnue import Accumulator, RefreshCache, Weights
 from ..machine.intrinsics import neighbour
 from ..machine.jit import kernel
 from ..machine.records import I16, I32, I64, U8, U16, Array, Record, Ref, array
+from ..machine.tunables import TunedValues
 from ..machine.vectors import LANES_32
 from ..scores import FIFTY_MOVES, MAX_PLY
 from .tt import TranspositionTable
@@ -91,6 +92,7 @@ class Thread(Record):
     weights: Ref[Weights]
     stop: Ref[StopFlag]
     techniques: I64  # a set of the groups in params.py
+    tuned: TunedValues  # read only by a tuning build
 
     nodes: I64
     max_nodes: I64

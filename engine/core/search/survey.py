@@ -6,7 +6,7 @@ from ..board.play import set_up
 from ..board.position import attackers, is_dead, king_square, occupied
 from ..eval.architecture import MAX_PIECES
 from ..eval.nnue import clear_cache
-from ..machine.intrinsics import popcount
+from ..machine.intrinsics import adopt_values, popcount
 from ..machine.jit import entry_point, kernel
 from ..machine.records import I32, I64, Array, Record, array
 from ..scores import DRAW
@@ -46,6 +46,7 @@ def score_each(
     """Returns how many were scored: it stops at one that is illegal. `scratch` has 12 items."""
     root = thread.frames[ROOT]
     position, root.ply = root.position, 0
+    adopt_values(thread.tuned)
     clear_cache(thread.refresh_cache)
     for index in range(count):
         board = boards[index]

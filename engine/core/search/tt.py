@@ -4,12 +4,12 @@ Threads share it without locks, so an entry may be half one position's and half 
 harmless: its move is checked with `is_legal` before use, and the rest is only numbers.
 """
 
+from .. import params
 from ..board.moves import NO_MOVE
 from ..board.position import Position, key_after
 from ..machine.intrinsics import prefetch, scale_to_range
 from ..machine.jit import kernel
 from ..machine.records import I16, I64, U8, U16, U32, Array, Record, Ref, array
-from ..params import TABLE_AGE_PENALTY, TABLE_REPLACE_MARGIN
 from ..scores import FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
 
 # What a stored score says about the true one.
@@ -69,7 +69,7 @@ def find_entry(table: TranspositionTable, key: int) -> Entry:
     weakest, least_worth = 0, 1 << 16
     for index in range(ENTRIES_A_BUCKET):
         staleness = (table.age - (entries[index].flags >> AGE_SHIFT)) & (AGES - 1)
-        worth = entries[index].depth - TABLE_AGE_PENALTY * staleness
+        worth = entries[index].depth - params.TABLE_AGE_PENALTY * staleness
         if worth < least_worth:
             weakest, least_worth = index, worth
     return entries[weakest]
@@ -91,7 +91,11 @@ def store(
     if move != NO_MOVE or not is_same:
         entry.move = move
     is_fresh = is_same and entry.flags >> AGE_SHIFT == table.age
-    if is_fresh and flags & BOUND_MASK != EXACT and depth + TABLE_REPLACE_MARGIN <= entry.depth:
+    if (
+        is_fresh
+        and flags & BOUND_MASK != EXACT
+        and depth + params.TABLE_REPLACE_MARGIN <= entry.depth
+    ):
         return
     entry.check = key
     entry.score = score

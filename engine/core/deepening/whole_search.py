@@ -5,9 +5,9 @@ from ..machine.intrinsics import clear_record
 from ..machine.jit import entry_point, kernel
 from ..machine.records import I64, U16, Array, Record, array
 from ..scores import MAX_PLY
-from .root import search_root, start_search
+from ..search.root import search_root, start_search
+from ..search.state import ROOT, Thread
 from .schedule import Schedule, start_schedule, take_score
-from .state import ROOT, Thread
 
 UNLIMITED = 1 << 62
 

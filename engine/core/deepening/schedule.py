@@ -44,7 +44,7 @@ def take_score(schedule: Schedule, score: int) -> bool:
         schedule.beta = min(score + schedule.margin, INFINITE) if is_aimed else INFINITE
         return True
 
-    schedule.margin = round(schedule.margin * params.ASPIRATION_GROWTH)
+    schedule.margin = schedule.margin * params.ASPIRATION_GROWTH_PERCENT // 100
     is_mate = abs(score) >= MATE_BOUND  # such scores jump, so that side is opened fully
     if score <= schedule.alpha:
         schedule.beta = (schedule.alpha + schedule.beta) // 2

@@ -1,0 +1,1 @@
+"""From one iteration to the next: their windows, and how long to go on."""

@@ -1,0 +1,1 @@
+"""Tuning the numbers of the search by games."""
