@@ -1,6 +1,8 @@
+import ctypes
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,13 @@ def installed():
         return path
 
     return find
+
+
+@pytest.fixture
+def distributed():
+    if sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+        pytest.skip("Dask waits for the coarse ticks of Windows' clock, which Wine's lacks")
+    return pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")

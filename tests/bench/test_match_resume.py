@@ -88,8 +88,7 @@ def test_ctrl_c_reports_the_games_so_far(tmp_path):
     assert not engines_running(tmp_path)
 
 
-def test_a_cluster_finishes_the_match_when_a_worker_is_killed(tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_finishes_the_match_when_a_worker_is_killed(tmp_path, distributed):
     with (
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"

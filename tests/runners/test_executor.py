@@ -47,7 +47,6 @@ def test_a_task_is_run_again_if_its_worker_dies_but_not_for_ever(tmp_path):
             list(executor.map_unordered(obey, ["die"]))
 
 
-def test_a_bad_scheduler_address_is_refused():
-    pytest.importorskip("distributed")
+def test_a_bad_scheduler_address_is_refused(distributed):
     with pytest.raises(KeelbackError, match="cannot reach a Dask scheduler"):
         open_executor(1, "nonsense://")

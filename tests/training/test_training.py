@@ -119,8 +119,7 @@ def test_a_killed_run_resumes_to_the_same_games(folder, tmp_path):
     assert all(resumed[number] == whole[number] for number in resumed.keys() & whole.keys())
 
 
-def test_a_cluster_plays_the_same_games(folder, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_plays_the_same_games(folder, tmp_path, distributed):
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None) as c:
         where = ["--scheduler", c.scheduler_address]
         run_keelback("datagen", tmp_path, "--positions", 60_000, *SELF_PLAY[:4], *where)
