@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 from setuptools import setup
 from setuptools.command.build_py import build_py
@@ -14,6 +15,8 @@ class BuildWithBitcode(build_py):
         return [each for each in modules if each[:2] != ("keelback", "setup")]
 
     def run(self) -> None:
+        for source in Path(self.build_lib).rglob("*.py"):  # an earlier build's may since have gone
+            source.unlink()
         super().run()
         if not self.editable_mode:  # a checkout compiles whenever it has been edited
             ship = ["-m", "keelback.engine.core.compiler.ship", "keelback.engine.core"]
