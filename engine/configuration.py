@@ -37,4 +37,5 @@ class Configuration:
         player.skill, player.move_overhead = self.skill, 0  # no GUI or network takes a share
         if self.syzygy_path is not None:
             player.tablebases = Tablebases(self.syzygy_path, _log.warning)
+            player.tablebases.shelf()
         return player

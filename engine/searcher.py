@@ -24,6 +24,18 @@ class Iteration:
     best_move_nodes: int = 0  # spent on pv[0] since `begin`, over all iterations
 
 
+@dataclass(frozen=True)
+class Probing:
+    """How tablebases are used."""
+
+    most_men: int = 7
+    least_depth: int = 1  # for a probe of the largest tables in use
+    obeys_fifty_moves: bool = True
+
+
+DEFAULT_PROBING = Probing()
+
+
 class Searcher(Protocol):
     """Searches one root position at a time: `begin`, any number of `search` calls, then `end`."""
 
@@ -38,6 +50,10 @@ class Searcher(Protocol):
     @property
     def hashfull(self) -> int:
         """Thousandths of the transposition table that this search has filled."""
+
+    @property
+    def tbhits(self) -> int:
+        """Tablebase probes since `begin`."""
 
     def new_game(self) -> None:
         """Forget everything learnt from earlier searches."""
@@ -54,5 +70,5 @@ class Searcher(Protocol):
     def stop(self) -> None:
         """Make the running `search`, and any later one, return at once. Safe from any thread."""
 
-    def end(self) -> None:
-        """Finish with this root, and wait for any extra threads."""
+    def end(self) -> list[tuple[int, Iteration]]:
+        """Finish with this root. Returns the depth and last iteration of each extra thread."""

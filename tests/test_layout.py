@@ -24,7 +24,8 @@ MAY_IMPORT = {
     "engine.core.compiler": MACHINE,
     "engine.core.board": [*MACHINE, "engine.core.eval.pst"],  # a position keeps its tables' sum
     "engine.core.eval": [*MACHINE, "engine.core.board"],
-    "engine.core.search": [*MACHINE, "engine.core.board", "engine.core.eval"],
+    "engine.core.search": [*MACHINE, "engine.core.board", "engine.core.eval", "engine.core.syzygy"],
+    "engine.core.syzygy": [*MACHINE, "engine.core.board"],
     "engine.core.deepening": [*MACHINE, "engine.core.board", "engine.core.search"],
     "engine.reference": [
         *DRIVER_SEES,

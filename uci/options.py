@@ -45,13 +45,12 @@ class Spin:
 
 @dataclass(frozen=True)
 class Check:
-    """All of these are off by default."""
-
     name: str
     apply: Callable[[bool], None]
+    default: bool = False
 
     def declaration(self) -> str:
-        return "check default false"
+        return f"check default {str(self.default).lower()}"
 
     def set(self, text: str) -> None:
         if text.lower() not in ("true", "false"):

@@ -1,15 +1,18 @@
 """Keelback's options, and what each one changes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import chess
 
 from ..common.errors import KeelbackError
 from ..engine.core import params
 from ..engine.core.machine.tunables import IS_TUNING_BUILD, TUNABLES
+from ..engine.core.scores import MAX_DEPTH
+from ..engine.core.syzygy.shelf import MOST_MEN
 from ..engine.driver.player import DEFAULT_MOVE_OVERHEAD, Player
 from ..engine.driver.searchers import ALGORITHMS, EVALUATIONS, MAX_HASH_MB, MAX_THREADS
 from ..engine.driver.skill import FULL_STRENGTH, HIGHEST_ELO, LOWEST_ELO, Skill
@@ -61,6 +64,9 @@ class Settings:
             String("BookFile", self._set_book_file),
             Check("Best Book Move", _setter(self, "best_book_move")),
             String("SyzygyPath", self._set_syzygy_path),
+            Spin("SyzygyProbeLimit", MOST_MEN, 0, MOST_MEN, self._probing("most_men")),
+            Spin("SyzygyProbeDepth", 1, 1, MAX_DEPTH, self._probing("least_depth")),
+            Check("Syzygy50MoveRule", self._probing("obeys_fifty_moves"), default=True),
             Combo("Algorithm", "compiled", ALGORITHMS, _setter(searchers, "algorithm")),
             Combo("Evaluation", searchers.evaluation, EVALUATIONS, searchers.use_evaluation),
             String("EvalFile", self._set_eval_file),
@@ -98,6 +104,12 @@ class Settings:
 
         return apply
 
+    def _probing(self, field: str) -> Callable[[Any], None]:
+        def apply(value: Any) -> None:
+            self._player.probing = replace(self._player.probing, **{field: value})
+
+        return apply
+
     def _set_own_book(self, own_book: bool) -> None:
         self.book = _open_book(self._book_file) if own_book else None
 
@@ -112,6 +124,7 @@ class Settings:
             self._player.tablebases.close()
         self._player.tablebases = tables = Tablebases(path, self._console.note) if path else None
         if tables and tables.most_men:
+            tables.shelf()  # off the clock
             self._console.note(f"found Syzygy tables for up to {tables.most_men} men")
 
     def _set_eval_file(self, path: str) -> None:

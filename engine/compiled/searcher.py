@@ -19,7 +19,9 @@ from ..core.search.history import SQUARES_MASK
 from ..core.search.root import begin_search, search_root
 from ..core.search.state import StopFlag
 from ..core.search.tt import AGE_SHIFT, AGES, Bucket, TranspositionTable
-from ..searcher import Iteration
+from ..core.syzygy.probe import Prober
+from ..core.syzygy.shelf import MOST_MEN, Shelf
+from ..searcher import Iteration, Probing
 from .bridge import decode_move, earlier_keys, encode_move, position_of, weights_of
 from .network import Network
 from .threads import ExtraThread, SearchThread
@@ -72,7 +74,7 @@ class CompiledSearcher:
 
     def __init__(self, techniques: int = ALL_TECHNIQUES) -> None:
         self._techniques = techniques
-        self._stop = StopFlag()
+        self._stop, self._prober = StopFlag(), Prober()
         self._table = new_table(FIRST_HASH_MB)
         self._is_table_wiped = False
         self.weights = weights_of(None)
@@ -121,6 +123,14 @@ class CompiledSearcher:
         self.weights = weights_of(network)
         self.new_game()  # stored scores came from the other evaluation
 
+    def set_tablebases(self, shelf: Shelf, probing: Probing) -> None:
+        prober = self._prober
+        prober.shelf, prober.most_men = shelf, min(probing.most_men, MOST_MEN) if shelf.count else 0
+        prober.least_depth, prober.obeys_fifty_moves = (
+            probing.least_depth,
+            probing.obeys_fifty_moves,
+        )
+
     def evaluate(self, board: chess.Board) -> int:
         return self._prepare(self._main, position_of(board), [], None)
 
@@ -135,6 +145,10 @@ class CompiledSearcher:
     @property
     def hashfull(self) -> int:
         return hashfull(self._table)
+
+    @property
+    def tbhits(self) -> int:
+        return sum(thread.prober.hits for thread in (self._main, *self._running))
 
     def new_game(self) -> None:
         """This also makes the system map a new table's pages, which would be slow on the clock."""
@@ -156,13 +170,13 @@ class CompiledSearcher:
         numbers = [self._numbers.get(move) or self._encode(move) for move in moves]
         if self._root and depth >= EXTRA_THREADS_FIRST_DEPTH:
             self._start_extras(*self._root, numbers)
-        state, root = self._main.state, self._main.root
+        state = self._main.state
         self._main.set_root_moves(numbers)
         score = search_root(state, depth, alpha, beta)
-        line = root.data["pv"][: root.pv_length].tolist()
+        line = self._main.line()
         return Iteration(
             score=state.root_score if line else score,
-            pv=tuple([decode_move(number, self._board.chess960) for number in line]),
+            pv=self._decode(line),
             complete=not state.stopped,
             # The other threads are taken to have shared out their nodes as this one did.
             best_move_nodes=int(state.root_nodes[line[0] & SQUARES_MASK]) * (1 + len(self._running))
@@ -173,10 +187,15 @@ class CompiledSearcher:
     def stop(self) -> None:
         self._stop.raised = True
 
-    def end(self) -> None:
+    def end(self) -> list[tuple[int, Iteration]]:
         self.stop()
         for thread in self._running:
             thread.wait()
+        findings = filter(None, (thread.finding for thread in self._running))
+        return [(depth, Iteration(score, self._decode(pv), True)) for depth, score, pv in findings]
+
+    def _decode(self, line: list[int]) -> tuple[chess.Move, ...]:
+        return tuple([decode_move(number, self._board.chess960) for number in line])
 
     def _encode(self, move: chess.Move) -> int:
         self._numbers[move] = encode_move(self._board, move)
@@ -187,6 +206,7 @@ class CompiledSearcher:
     ) -> int:
         state = thread.state
         state.table, state.weights, state.techniques = self._table, self.weights, self._techniques
+        state.prober = self._prober
         return thread.begin(position, keys, max_nodes)
 
     def _start_extras(self, position: Position, keys: list[int], moves: list[int]) -> None:

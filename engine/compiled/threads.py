@@ -22,7 +22,7 @@ class SearchThread:
         self.state.table, self.state.weights, self.state.stop = table, weights, stop
         self.state.techniques = params.ALL_TECHNIQUES
         set_values(self.state.tuned, {})
-        self.root = self.state.frames[ROOT]
+        self.root, self.prober = self.state.frames[ROOT], self.state.prober
 
     def forget(self) -> None:
         self.state.histories.data.reshape(1).view("u1").fill(0)
@@ -41,20 +41,24 @@ class SearchThread:
         self.state.max_nodes = min(max_nodes or UNLIMITED, UNLIMITED)
         return begin_search(self.state)
 
+    def line(self) -> list[int]:
+        return list(self.root.data["pv"][: self.root.pv_length].tolist())
+
     def set_root_moves(self, moves: Sequence[int]) -> None:
         self.state.data["root_moves"][: len(moves)] = moves
         self.state.root_count = len(moves)
 
 
 class ExtraThread(SearchThread):
-    """Lazy SMP: it searches the same root as the main thread, and reports nothing.
+    """Lazy SMP: it searches the same root as the main thread.
 
-    Its use is what it leaves in the shared table. Threads drift apart by themselves, so each finds
-    much that the others then need not search.
+    Its chief use is what it leaves in the shared table. Threads drift apart by themselves, so each
+    finds much that the others then need not search. At the end it has a vote.
     """
 
     def __init__(self, table: TranspositionTable, weights: Weights, stop: StopFlag) -> None:
         super().__init__(table, weights, stop)
+        self.finding: tuple[int, int, list[int]] | None = None  # its last depth, score and line
         self._orders: queue.Queue[bool] = queue.Queue()
         threading.Thread(target=self._work, name="keelback-search", daemon=True).start()
 
@@ -76,8 +80,9 @@ class ExtraThread(SearchThread):
                 self._orders.task_done()
 
     def _deepen(self) -> None:
-        schedule = new_schedule(aspires=True)
+        self.finding, schedule = None, new_schedule(aspires=True)
         while schedule.iteration <= MAX_DEPTH and not self.state.stopped:
-            take_score(
-                schedule, search_root(self.state, schedule.depth, schedule.alpha, schedule.beta)
-            )
+            depth = schedule.iteration
+            score = search_root(self.state, schedule.depth, schedule.alpha, schedule.beta)
+            if take_score(schedule, score) and not self.state.stopped:
+                self.finding = depth, score, self.line()

@@ -24,27 +24,32 @@ ALL_TECHNIQUES = 255
 # Iterative deepening
 ASPIRATION_FIRST_DEPTH = 4  # shallower scores swing too much to aim at
 ASPIRATION_HALF_WIDTH = tunable(15, 5, 40, 3)
+ASPIRATION_WIDENING_PERCENT = tunable(3, 0, 12, 1)
 ASPIRATION_GROWTH_PERCENT = tunable(150, 120, 220, 10)  # after each failure
 ASPIRATION_MOST_PLIES_OFF = 3
 ONLY_MOVE_DEPTH = 4  # enough for a score, and a reply to ponder on
 MATE_CONFIRMING_PLIES = 10  # a search this much deeper than a mate seldom finds a shorter one
 MOST_PLIES_PER_WANTED_MATE_MOVE = 4
 EXTRA_THREADS_FIRST_DEPTH = 3  # the main thread has a move to play before it shares the cores
+VOTE_OF_WORST_SCORE = 14  # a thread gets this for each ply, and one more for each point better
 
 # Static exchanges: pawn, knight, bishop, rook, queen, king, nothing
 EXCHANGE_VALUES = (150, 540, 550, 830, 1600, 0, 0)
 
 # Evaluation
-FADE_PLIES = tunable(
-    220, 130, 400, 25
-)  # the fifty-move count at which a score would have faded to nothing
-KNOWN_WIN = 6000
+# The fifty-move count at which a score would have faded to nothing:
+FADE_PLIES = tunable(220, 130, 400, 25)
+MIDDLING_PIECES = 9  # kings included
+WORTH_PER_PIECE = tunable(16, 0, 50, 6)  # in 1024ths, for each piece more than that
+KNOWN_WIN = 6000  # no network scores as much
+BARE_KING_BONUS = 1000  # beside the material, so that taking the last pawn never lowers a score
 EDGE_BONUS = 40
 CORNER_BONUS = 120
 CLOSENESS_BONUS = 20
 
 # Transposition table
 TABLE_MAX_CLOCK = 90  # nearer than this to the fifty-move draw, stored scores are not trusted
+TABLEBASE_PLIES = 6  # a probe is stored as a search this much deeper, for it may read the disk
 TABLE_AGE_PENALTY = 4  # plies of depth that an entry loses in worth with each later search
 TABLE_REPLACE_MARGIN = 4  # how much shallower a new result may be than the one it replaces
 
@@ -54,12 +59,21 @@ HISTORY_BONUS_PER_PLY = tunable(280, 100, 500, 35)
 HISTORY_BONUS_OFFSET = tunable(150, 0, 300, 35)
 HISTORY_MAX_BONUS = tunable(2400, 1000, 4000, 300)
 HISTORY_SURPRISE_MARGIN = tunable(70, 0, 200, 15)  # a cut-off by this much counts as one ply deeper
-FAIL_LOW_BONUS_DIVISOR = 2
+HISTORY_MALUS_PER_PLY = tunable(330, 100, 700, 40)
+HISTORY_MALUS_OFFSET = tunable(100, 0, 300, 35)
+HISTORY_MAX_MALUS = tunable(2200, 1000, 4000, 300)
+HISTORY_MALUS_KEPT = tunable(920, 600, 1024, 40)  # in 1024ths, from each move to the next
+EARLY_MOVES, LATE_MOVES = 2, 7
+REFUTED_MALUS_PERCENT = tunable(50, 0, 150, 15)
+TABLE_BONUS_PERCENT = tunable(60, 0, 150, 15)
+FAIL_LOW_PERCENT = tunable(25, 0, 100, 12)
+FAIL_LOW_LATE_PERCENT = tunable(70, 0, 150, 18)
+FAIL_LOW_SURPRISE = 90
+FAIL_LOW_SURPRISE_PERCENT = tunable(70, 0, 150, 18)
 DISTANT_PLIES = 4  # the continuation history looks back one ply, two, and this many
 DISTANT_HISTORY_DIVISOR = 2
-EVAL_SWING_WEIGHT = tunable(
-    5, 0, 20, 2
-)  # history for a quiet move, for each point that it gained statically
+# History for a quiet move, for each point that it gained statically:
+EVAL_SWING_WEIGHT = tunable(5, 0, 20, 2)
 EVAL_SWING_LIMIT = tunable(500, 100, 2000, 120)
 
 # Correction histories
@@ -69,10 +83,11 @@ CORRECTION_DIVISOR = tunable(340, 150, 800, 50)
 
 # Move ordering
 VICTIM_WEIGHT = tunable(16, 4, 32, 3)
-GOOD_CAPTURE_DIVISOR = tunable(
-    64, 16, 160, 12
-)  # a capture may lose its rank over this, and still be tried early
+# A capture may lose its rank over this, and still be tried early:
+GOOD_CAPTURE_DIVISOR = tunable(64, 16, 160, 12)
 SAFE_CHECK_BONUS = tunable(8000, 0, 20000, 1800)
+ESCAPE_BONUS = tunable(8000, 0, 24000, 2000)  # from an attack by a cheaper man
+DANGER_MALUS = tunable(12000, 0, 30000, 2400)  # for walking into one
 
 # Beyond this the game is decided, and the search is looking for mate
 DECIDED_SCORE = 2500
@@ -81,6 +96,8 @@ DECIDED_SCORE = 2500
 RFP_MAX_DEPTH = 9
 RFP_MARGIN_PER_PLY = tunable(65, 25, 130, 9)
 RFP_MIN_MARGIN = tunable(20, 0, 80, 8)
+RFP_THEIR_SLIP = tunable(15, 0, 60, 7)
+RFP_CORRECTION_PERCENT = tunable(60, 0, 200, 22)
 
 # Razoring
 RAZOR_MAX_DEPTH = 4
@@ -92,18 +109,21 @@ NULL_BASE_REDUCTION = 4
 NULL_DEPTH_DIVISOR = 3
 NULL_LEAD_PER_PLY = tunable(190, 80, 400, 30)
 NULL_MAX_LEAD_PLIES = 4
-NULL_MARGIN = tunable(
-    140, 0, 300, 25
-)  # the static score must be this far above beta at depth zero ...
+# The static score must be this far above beta at depth zero ...:
+NULL_MARGIN = tunable(140, 0, 300, 25)
 NULL_MARGIN_PER_PLY = tunable(18, 0, 40, 4)  # ... and this much less for each ply
 NULL_VERIFY_DEPTH = 12
 NULL_VERIFY_PERCENT = 75
+
+# A static score this far above beta counts as improving, whatever went before
+IMPROVING_LEAD = tunable(50, 0, 200, 22)
 
 # ProbCut
 PROBCUT_MIN_DEPTH = 5
 PROBCUT_REDUCTION = 4
 PROBCUT_MARGIN = tunable(200, 110, 350, 25)
 PROBCUT_IMPROVING_DISCOUNT = tunable(50, 0, 100, 12)
+TABLE_PROBCUT_MARGIN = tunable(380, 200, 9000, 45)
 
 # Internal iterative reductions
 IIR_MIN_DEPTH = 4
@@ -155,6 +175,7 @@ LMR_TACTICAL_BASE = tunable(-100, -1000, 1000, 160)
 LMR_TACTICAL_SCALE = tunable(340, 100, 600, 45)
 LMR_OFF_PV = tunable(500, 0, 2000, 180)
 LMR_WAS_PV = tunable(900, 0, 2000, 180)
+LMR_DEEP_PV = tunable(700, 0, 2000, 180)
 LMR_CUT_NODE = tunable(1700, 0, 3000, 250)
 LMR_NOT_IMPROVING = tunable(700, 0, 2000, 180)
 LMR_TACTICAL_TABLE_MOVE = tunable(800, 0, 2000, 180)
@@ -181,7 +202,8 @@ STALL_RESERVE = 0.040  # never spent, because a busy machine can pause us for th
 HORIZON_WITH_INCREMENT = 20  # moves that the time in hand is spread over
 HORIZON_WITHOUT_INCREMENT = 30
 OVERHEADS_KEPT_IN_SUDDEN_DEATH = 50  # even instant moves cost time, and a game can be long
-LEAST_SHARE_OF_CLOCK = 0.003  # a move's allowance when the overheads to come would eat it all
+LEAST_SHARE_OF_CLOCK = 0.002  # a move's allowance when the overheads to come would eat it all
+OVERHEAD_SELDOM_USED = 0.009  # this much is a margin, and does not eat the increments to come
 CLOCK_SOFT_PERCENT = tunable(80, 40, 130, 8)  # of the allowance; the last iteration runs past it
 CLOCK_HARD_PERCENT = tunable(400, 200, 1500, 80)
 CLOCK_MOST_PERCENT = tunable(50, 30, 75, 5)  # of the time in hand
@@ -199,4 +221,6 @@ CLOCK_LEAST_FOR_SCORE = tunable(90, 60, 100, 5)
 CLOCK_MOST_FOR_SCORE = tunable(160, 100, 240, 15)
 NEWEST_SCORE_WEIGHT = 0.35  # in the running average that a score is compared with
 
+XC = tunable(1, 0, 4, 1)
+XD = tunable(1, 0, 4, 1)
 settle(globals())

@@ -17,6 +17,7 @@ from ..searcher import Iteration, Searcher
 from .clock import Clock
 from .control import Control
 from .variation import Variation
+from .voting import vote
 
 REPORT_BOUNDS_AFTER = 2.0  # seconds; from then on an iteration is long enough to want news of
 
@@ -52,7 +53,10 @@ class Deepening:
                     if self.control.stopped:  # perhaps by whoever read that report
                         break
         finally:
-            self.searcher.end()
+            findings = self.searcher.end()
+        if findings and len(self._lines) == self.line_count == 1 and not self.limits.depth:
+            others = (Variation(found.pv, found.score, depth) for depth, found in findings)
+            return [vote([*self._lines, *others])]
         return self._lines
 
     def _last_depth(self) -> int:

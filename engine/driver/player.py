@@ -2,14 +2,17 @@
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import chess
 
 from ...common.errors import KeelbackError
 from ..arguments import moves_of
 from ..core.scores import DRAW, MATE
+from ..core.syzygy.shelf import Shelf
 from ..limits import Limits
 from ..result import Result
+from ..searcher import DEFAULT_PROBING
 from .clock import Clock
 from .control import Control
 from .deepening import Deepening
@@ -24,6 +27,7 @@ DEFAULT_MOVE_OVERHEAD = 0.010  # seconds
 
 # Checking and printing a line takes longer than the first iterations do, and nobody can read them.
 QUIET_START_OF_TIMED_SEARCH = 0.1  # seconds
+NO_TABLES = Shelf()
 
 Progress = Callable[[Result], object]
 
@@ -36,6 +40,7 @@ class Player:
         self.move_overhead = DEFAULT_MOVE_OVERHEAD
         self.skill: Skill | None = None
         self.tablebases: Tablebases | None = None
+        self.probing = DEFAULT_PROBING
         self.rng = random.Random()
 
     def think(
@@ -53,9 +58,13 @@ class Player:
         if not moves:
             return game_over(board)
         clock = Clock(limits, self.move_overhead)
-        verdict = None
-        if self.tablebases:
-            verdict = self.tablebases.judge(board, moves, lambda: control.is_over(clock), multipv)
+        verdict, shelf, probing = None, NO_TABLES, self.probing
+        if tables := self.tablebases:
+            verdict = tables.judge(board, moves, lambda: control.is_over(clock), multipv, probing)
+            # Once every move left is known to win, probing could not tell them apart.
+            shelf = NO_TABLES if verdict else tables.shelf()
+            probing = replace(probing, most_men=min(probing.most_men, tables.most_men))
+        self.searchers.use_tablebases(shelf, probing)
         moves, *worse_moves = verdict.ranks if verdict else [moves]
 
         def result_of(lines: Sequence[Variation]) -> Result:
@@ -65,7 +74,7 @@ class Player:
                 time=control.elapsed,
                 seldepth=searcher.seldepth,
                 hashfull=searcher.hashfull,
-                tbhits=verdict.probes if verdict else 0,
+                tbhits=verdict.probes if verdict else searcher.tbhits,
                 _board=shown,
             )
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import chess
 from chess.engine import Cp, Mate, PovScore, PovWdl, Score, Wdl
 
-from ..core.scores import FIFTY_MOVES
+from ..core.scores import FIFTY_MOVES, PROVEN_BOUND
 from ..result import Line
 from .variation import Variation
 from .wdl import GAMES, WinModel
@@ -65,6 +65,8 @@ def _judge(variation: Variation, model: WinModel, known_result: int | None) -> t
         sign = 1 if variation.score > 0 else -1
         if known_result in (None, sign):
             return Mate(sign * ((variation.plies_to_mate + 1) // 2)), CERTAIN_WDL[sign]
+    if known_result is None and abs(variation.score) >= PROVEN_BOUND:
+        known_result = 1 if variation.score > 0 else -1
     if known_result is not None:
         return Cp(known_result * TABLEBASE_WIN), CERTAIN_WDL[known_result]
     return Cp(model.centipawns(variation.score)), Wdl(*model.wdl(variation.score))

@@ -9,9 +9,10 @@ from ...common.errors import KeelbackError
 from ..compiled.network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
 from ..compiled.searcher import CompiledSearcher
 from ..core.eval.nnue import Weights
+from ..core.syzygy.shelf import Shelf
 from ..reference.piece_square import evaluate, evaluate_in_python
 from ..reference.searcher import Algorithm, ReferenceSearcher
-from ..searcher import Searcher
+from ..searcher import Probing, Searcher
 
 ALGORITHMS = ("compiled", "alphabeta", "minimax")
 EVALUATIONS = ("nnue", "pst")
@@ -63,6 +64,10 @@ class Searchers:
 
     def is_compiled(self, searcher: Searcher) -> bool:
         return searcher is self._compiled
+
+    def use_tablebases(self, shelf: Shelf, probing: Probing) -> None:
+        if self._compiled:
+            self._compiled.set_tablebases(shelf, probing)
 
     def evaluate(self, board: chess.Board) -> int:
         """The static score that the current searcher would give."""

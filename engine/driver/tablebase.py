@@ -1,10 +1,12 @@
-"""Syzygy tablebases, through python-chess. Only the root is probed: Python is too slow for more.
+"""Syzygy tablebases: opening them, and ranking the root's moves through python-chess.
 
-The tables say which moves hold the best result, and the search chooses among those.
+The tables say which moves hold the best result, and the search chooses among those. While the root
+has too many men for that, the compiled search probes for itself.
 """
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +16,12 @@ import chess
 import chess.syzygy
 
 from ...common.errors import KeelbackError
+from ..compiled.syzygy_file import TableFile, allow_many_open_files, shelve
 from ..core.scores import FIFTY_MOVES
+from ..core.syzygy.shelf import DRAWN, WIN, Shelf
+from ..searcher import DEFAULT_PROBING, Probing
 
-# Syzygy's five results. In the two next to a draw, the fifty-move rule saves the losing side.
-LOSS, BLESSED_LOSS, DRAW, CURSED_WIN, WIN = range(-2, 3)
+TABLE_NAME = re.compile(r"K[QRBNP]*vK[QRBNP]*\.rtbw")
 
 # The fastest way to a capture or pawn move is often ugly, and slow to mate. So the search may try
 # its own winning plan for this long, and after that only moves that make progress are left to it.
@@ -49,6 +53,8 @@ class Tablebases:
         self._notify = notify
         self._tables = chess.syzygy.Tablebase()
         self._complaints: set[str] = set()
+        self._files: dict[str, Path] = {}
+        self._shelf: Shelf | None = None
         self.most_men = 0
         for folder in filter(None, path.split(os.pathsep)):
             try:
@@ -60,8 +66,31 @@ class Tablebases:
     def _add(self, folder: str) -> None:
         if not self._tables.add_directory(folder):
             self._notify(f"there are no Syzygy tables in {folder}")
-        for table in Path(folder).glob("K*vK*.rtbw"):
-            self.most_men = max(self.most_men, len(table.stem) - len("v"))
+        for path in Path(folder).iterdir():
+            if TABLE_NAME.fullmatch(path.name):
+                self._files[path.stem] = path
+                self.most_men = max(self.most_men, len(path.stem) - len("v"))
+
+    def shelf(self) -> Shelf:
+        """For the compiled search. The first call reads the header of every table."""
+        if self._shelf is None:
+            allow_many_open_files()
+            self._shelf = shelve(filter(None, map(self._open, self._files.values())))
+        return self._shelf
+
+    def _open(self, path: Path) -> TableFile | None:
+        try:
+            return TableFile(path)
+        except OSError as error:
+            self._complain(path.stem, f"cannot read {path}: {error.strerror}")
+        except ValueError as error:
+            self._complain(path.stem, f"the Syzygy table {path.stem} is damaged: {error}")
+        return None
+
+    def _complain(self, name: str, message: str) -> None:
+        if name not in self._complaints:
+            self._complaints.add(name)
+            self._notify(message)
 
     def close(self) -> None:
         self._tables.close()
@@ -76,9 +105,13 @@ class Tablebases:
         moves: Sequence[chess.Move],
         is_out_of_time: Callable[[], bool],
         lines: int = 1,
+        probing: Probing = DEFAULT_PROBING,
     ) -> TablebaseAnswer | None:
         """Rank enough moves for so many lines. None if the tables cannot, or not in time."""
-        return self._ask(board, is_out_of_time, lambda root: root.judge(moves, lines))
+        if board.occupied.bit_count() > probing.most_men:
+            return None
+        rule = probing.obeys_fifty_moves
+        return self._ask(board, is_out_of_time, lambda root: root.judge(moves, lines, rule))
 
     def _ask(
         self,
@@ -93,9 +126,9 @@ class Tablebases:
         except (chess.syzygy.MissingTableError, TimeoutError):
             return None
         except KeelbackError as error:
-            if str(error) not in self._complaints:
-                self._complaints.add(str(error))
-                self._notify(str(error))
+            self._complain(
+                chess.syzygy.normalize_tablename(chess.syzygy.calc_key(board)), str(error)
+            )
             return None
 
 
@@ -113,8 +146,12 @@ class _Root:
     def result(self) -> int:
         return self._probe(self._tables.probe_wdl)
 
-    def judge(self, moves: Sequence[chess.Move], lines: int) -> TablebaseAnswer:
+    def judge(
+        self, moves: Sequence[chess.Move], lines: int, obeys_fifty_moves: bool
+    ) -> TablebaseAnswer:
         results = {move: self._result_after(move) for move in moves}
+        if not obeys_fifty_moves:
+            results = {move: WIN * max(-1, min(result, 1)) for move, result in results.items()}
         signs = {move: int(result / WIN) for move, result in results.items()}
         ranks: list[list[chess.Move]] = []
         for result in sorted(set(results.values()), reverse=True):
@@ -125,7 +162,8 @@ class _Root:
             with contextlib.suppress(chess.syzygy.MissingTableError, TimeoutError):
                 if abs(result) == WIN:
                     counts = {move: self._count_at_next_reset(move) for move in equals}
-                    signs |= {move: 0 for move in equals if counts[move] > FIFTY_MOVES}
+                    if obeys_fifty_moves:
+                        signs |= {move: 0 for move in equals if counts[move] > FIFTY_MOVES}
                     preferred = self._winning(counts) if result == WIN else self._resisting(counts)
             others = [move for move in equals if move not in preferred]
             ranks += [preferred, *([m for m in others if signs[m] == sign] for sign in (1, 0, -1))]
@@ -143,7 +181,7 @@ class _Root:
     def _result_after(self, move: chess.Move) -> int:
         self._board.push(move)
         try:
-            return DRAW if self._board.is_repetition(3) else -self.result()
+            return DRAWN if self._board.is_repetition(3) else -self.result()
         finally:
             self._board.pop()
 

@@ -41,6 +41,7 @@ class ReferenceSearcher:
     """A `Searcher` on python-chess's moves. Minimax ignores the window and has no quiescence."""
 
     hashfull = 0  # there is no transposition table
+    tbhits = 0
 
     def __init__(
         self,
@@ -92,8 +93,8 @@ class ReferenceSearcher:
     def stop(self) -> None:
         self._stopped = True
 
-    def end(self) -> None:
-        """There are no extra threads to wait for."""
+    def end(self) -> list[tuple[int, Iteration]]:
+        return []  # there are no extra threads
 
     def _search_move(
         self, move: chess.Move, depth: int, alpha: float, beta: float

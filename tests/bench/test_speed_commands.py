@@ -46,7 +46,7 @@ def test_a_peer_that_hangs_is_named_and_ended_with_its_children(tmp_path):
 def test_a_suite_reports_wrong_counts_and_bad_lines(tmp_path):
     path = tmp_path / "suite.epd"
     lines = ["My suite", f"{START} ;D1 20 ;d2 400", "", f"{START} ;D3 8903", f"{START} ;D1 many"]
-    path.write_text("\r\n".join(lines), encoding="utf-8-sig")
+    path.write_text("\r\n".join(lines), encoding="utf-8-sig", newline="")
     done = run_keelback("perft", path, status=1)
     assert "counted 8902, expected 8903\n2 of 3 counts are right" in done.stdout
     assert "line 5" in done.stderr

@@ -135,7 +135,7 @@ def test_the_built_in_codes_agree_with_the_public_table(shared_data):
 def test_a_table_from_a_spreadsheet_reads(tmp_path, separator):
     rows = [["My names"], ["PGN", "Name", "ECO"], ["1. h4", '"Kádas, or; not"', "a00"], [""] * 3]
     rows.append(["1. h5", "Wrong", "A00"])
-    (tmp_path / "names").write_text("\r\n".join(map(separator.join, rows)), encoding="latin-1")
+    (tmp_path / "names").write_text("\r\n".join(map(separator.join, rows)), "latin-1", newline="")
     names = load_names(tmp_path / "names")
     assert str(names.of_game(after("h4 e5"))) == "A00 Kádas, or; not"
     assert [problem.split(": ", 1)[1] for problem in names.problems] == [

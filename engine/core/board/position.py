@@ -69,8 +69,11 @@ class Position(Record):
     en_passant: U8  # set only if the capture is legal
     halfmove_clock: U8
     reversible_plies: I32  # how far back a repetition could lie
-    pinned: I64  # our pieces that shield our king; valid after `find_pins_and_threats`
-    threats: I64  # the squares that they attack; valid after `find_pins_and_threats`
+
+    # Valid after `find_pins_and_threats`.
+    pinned: I64  # our pieces that shield our king
+    threats: I64  # the squares that they attack
+    lesser_threats: Array[I64] = array(6)  # for each type, those that a cheaper one attacks
 
 
 @kernel
@@ -172,20 +175,27 @@ def find_threats(position: Position) -> None:
     # Sliders see through our king, which cannot escape a check by stepping along its line.
     blockers = occupied(position) ^ pieces(position, KING, position.side)
     pawn_fronts = forward(pieces(position, PAWN, them), them)
-    threats = west(pawn_fronts) | east(pawn_fronts) | KING_ATTACKS[king_square(position, them)]
-    knights = pieces(position, KNIGHT, them)
-    while knights:
-        threats |= KNIGHT_ATTACKS[lowest(knights)]
-        knights = without_lowest(knights)
-    sliders = diagonal_sliders(position) & position.by_colour[them]
-    while sliders:
-        threats |= bishop_attacks(lowest(sliders), blockers)
-        sliders = without_lowest(sliders)
-    sliders = straight_sliders(position) & position.by_colour[them]
-    while sliders:
-        threats |= rook_attacks(lowest(sliders), blockers)
-        sliders = without_lowest(sliders)
-    position.threats = threats
+    theirs, threats = position.by_colour[them], west(pawn_fronts) | east(pawn_fronts)
+    position.lesser_threats[KNIGHT] = position.lesser_threats[BISHOP] = threats
+    men = theirs & position.by_type[KNIGHT]
+    while men:
+        threats |= KNIGHT_ATTACKS[lowest(men)]
+        men = without_lowest(men)
+    men = theirs & position.by_type[BISHOP]
+    while men:
+        threats |= bishop_attacks(lowest(men), blockers)
+        men = without_lowest(men)
+    position.lesser_threats[ROOK] = threats
+    men = theirs & position.by_type[ROOK]
+    while men:
+        threats |= rook_attacks(lowest(men), blockers)
+        men = without_lowest(men)
+    position.lesser_threats[QUEEN] = threats
+    men = theirs & position.by_type[QUEEN]
+    while men:
+        threats |= bishop_attacks(lowest(men), blockers) | rook_attacks(lowest(men), blockers)
+        men = without_lowest(men)
+    position.threats = threats | KING_ATTACKS[king_square(position, them)]
 
 
 @large_kernel

@@ -5,7 +5,19 @@ from ..machine.jit import kernel, large_kernel, table
 from ..machine.records import Array
 from ..params import EXCHANGE_VALUES
 from .bitboards import bishop_attacks, bit, rook_attacks
-from .moves import KING, KNIGHT, NORMAL, PAWN, kind_of, origin_of, target_of, type_of
+from .moves import (
+    CASTLING,
+    EN_PASSANT,
+    KING,
+    KNIGHT,
+    PAWN,
+    PROMOTION,
+    kind_of,
+    origin_of,
+    target_of,
+    type_of,
+)
+from .play import passed_pawn_square
 from .position import Position, attackers, diagonal_sliders, occupied, straight_sliders
 
 VALUE_OF_TYPE: Array[int] = table(EXCHANGE_VALUES)
@@ -16,21 +28,32 @@ def value_on(position: Position, square: int) -> int:
     return VALUE_OF_TYPE[type_of(position.board[square])]
 
 
+@kernel
+def material_gained(position: Position, move: int) -> int:
+    """By a move other than castling, before any recapture."""
+    kind, taken = kind_of(move), value_on(position, target_of(move))
+    if kind > PROMOTION:
+        return taken + VALUE_OF_TYPE[kind - PROMOTION] - VALUE_OF_TYPE[PAWN]
+    return VALUE_OF_TYPE[PAWN] if kind == EN_PASSANT else taken
+
+
 @large_kernel
 def gains_at_least(position: Position, move: int, threshold: int) -> bool:
     """Each side captures with its cheapest piece, and may stop when it likes. Pins are ignored."""
-    if kind_of(move) != NORMAL:
-        return threshold <= 0  # promotions, castling and en passant: rare, and seldom a loss
-    origin, target = origin_of(move), target_of(move)
-    balance = value_on(position, target) - threshold
+    origin, target, kind = origin_of(move), target_of(move), kind_of(move)
+    if kind == CASTLING:
+        return threshold <= 0
+    balance = material_gained(position, move) - threshold
     if balance < 0:
         return False  # too little, even for free
-    balance -= value_on(position, origin)
+    balance -= VALUE_OF_TYPE[kind - PROMOTION] if kind > PROMOTION else value_on(position, origin)
     if balance >= 0:
         return True  # enough, even if the piece is lost
 
     us = position.side
     blockers = occupied(position) & ~bit(origin) & ~bit(target)
+    if kind == EN_PASSANT:
+        blockers ^= bit(passed_pawn_square(target))
     capturers = attackers(position, target, 0, blockers) | attackers(position, target, 1, blockers)
     side = us ^ 1  # is behind unless it captures
     while True:

@@ -28,7 +28,8 @@ def share_out(
         horizon = min(horizon, moves_to_go)
     # This move's increment comes too late to spend on it. Every later move costs an overhead.
     overheads = horizon - 1 if increment or moves_to_go else params.OVERHEADS_KEPT_IN_SUDDEN_DEATH
-    to_come = (horizon - 1) * increment - overheads * overhead
+    lag = overhead - min(overhead, increment, params.OVERHEAD_SELDOM_USED)
+    to_come = (horizon - 1) * increment - overheads * lag
     allowance = max((in_hand + to_come) / horizon, in_hand * params.LEAST_SHARE_OF_CLOCK)
     most = params.CLOCK_MOST_PERCENT_ON_LAST_MOVE if horizon == 1 else params.CLOCK_MOST_PERCENT
     budget.soft = params.CLOCK_SOFT_PERCENT * allowance / 100

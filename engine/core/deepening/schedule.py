@@ -10,7 +10,7 @@ which self-play also compiles.
 
 from .. import params
 from ..machine.records import I64, Record
-from ..scores import INFINITE, MATE_BOUND
+from ..scores import INFINITE, PROVEN_BOUND
 
 
 class Schedule(Record):
@@ -19,6 +19,7 @@ class Schedule(Record):
     depth: I64  # of the next search: the iteration's, or a little less after failing high
     alpha: I64
     beta: I64
+    aim: I64  # a running average of the scores
     margin: I64  # by which the window is to pass a score
 
 
@@ -39,20 +40,26 @@ def take_score(schedule: Schedule, score: int) -> bool:
     if schedule.alpha < score < schedule.beta:
         schedule.iteration = schedule.depth = schedule.iteration + 1
         is_aimed = schedule.aspires and schedule.iteration >= params.ASPIRATION_FIRST_DEPTH
-        schedule.margin = params.ASPIRATION_HALF_WIDTH
-        schedule.alpha = max(score - schedule.margin, -INFINITE) if is_aimed else -INFINITE
-        schedule.beta = min(score + schedule.margin, INFINITE) if is_aimed else INFINITE
+        # Scores swing from one iteration to the next, and large ones swing further.
+        is_steady = (
+            params.XD and is_aimed and max(abs(score), abs(schedule.aim)) < params.DECIDED_SCORE
+        )
+        schedule.aim = aim = (schedule.aim + score) // 2 if is_steady else score
+        widening = min(abs(aim), params.DECIDED_SCORE) * params.ASPIRATION_WIDENING_PERCENT // 100
+        schedule.margin = params.ASPIRATION_HALF_WIDTH + widening
+        schedule.alpha = max(aim - schedule.margin, -INFINITE) if is_aimed else -INFINITE
+        schedule.beta = min(aim + schedule.margin, INFINITE) if is_aimed else INFINITE
         return True
 
     schedule.margin = schedule.margin * params.ASPIRATION_GROWTH_PERCENT // 100
-    is_mate = abs(score) >= MATE_BOUND  # such scores jump, so that side is opened fully
+    is_proven = abs(score) >= PROVEN_BOUND  # such scores jump, so that side is opened fully
     if score <= schedule.alpha:
         schedule.beta = (schedule.alpha + schedule.beta) // 2
-        schedule.alpha = -INFINITE if is_mate else max(score - schedule.margin, -INFINITE)
+        schedule.alpha = -INFINITE if is_proven else max(score - schedule.margin, -INFINITE)
         schedule.depth = schedule.iteration
     else:
         # The move is good, and only how good is left to learn: a shallower search will do.
-        schedule.beta = INFINITE if is_mate else min(score + schedule.margin, INFINITE)
+        schedule.beta = INFINITE if is_proven else min(score + schedule.margin, INFINITE)
         shallowest = max(schedule.iteration - params.ASPIRATION_MOST_PLIES_OFF, 1)
-        schedule.depth = schedule.iteration if is_mate else max(schedule.depth - 1, shallowest)
+        schedule.depth = schedule.iteration if is_proven else max(schedule.depth - 1, shallowest)
     return False

@@ -2,12 +2,20 @@
 
 from .. import params
 from ..board.bitboards import BLACK, WHITE
-from ..eval.endgame import can_mate_bare_king, mating_progress
+from ..board.moves import PAWN
+from ..board.position import has_pieces, occupied
+from ..eval.endgame import (
+    can_mate_bare_king,
+    cannot_win,
+    has_bare_king,
+    least_lead_over_pawns,
+    mating_progress,
+)
 from ..eval.nnue import needs_refresh, network_score, refresh, update
 from ..eval.pst import tapered
-from ..machine.intrinsics import divide
+from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, large_kernel
-from ..scores import MAX_EVAL
+from ..scores import DRAW, MAX_EVAL
 from .history import clamp
 from .state import Frame, Thread, child_of, earlier, uses
 
@@ -38,29 +46,44 @@ def catch_up_accumulator(thread: Thread, frame: Frame) -> None:
         before = after
 
 
-@large_kernel
-def evaluate(thread: Thread, frame: Frame) -> int:
-    """The score for the side to move. It depends on the position alone, so it can be stored."""
+@kernel
+def learnt_score(thread: Thread, frame: Frame) -> int:
     position = frame.position
-    if uses(thread, params.ENDGAME_RULES):
-        if can_mate_bare_king(position, position.side):
-            return min(mating_progress(position, position.side), MAX_EVAL)
-        if can_mate_bare_king(position, position.side ^ 1):
-            return -min(mating_progress(position, position.side ^ 1), MAX_EVAL)
     if not thread.weights.has_network:
         return clamp(tapered(position.worth, position.side), MAX_EVAL)
     catch_up_accumulator(thread, frame)
     return clamp(network_score(thread.weights, position, frame.accumulator), params.KNOWN_WIN - 1)
 
 
+@large_kernel
+def evaluate(thread: Thread, frame: Frame) -> int:
+    """The score for the side to move. It depends on the position alone, so it can be stored."""
+    position, us = frame.position, frame.position.side
+    if not uses(thread, params.ENDGAME_RULES):
+        return learnt_score(thread, frame)
+    if can_mate_bare_king(position, us):
+        return min(mating_progress(position, us), MAX_EVAL)
+    if can_mate_bare_king(position, us ^ 1):
+        return -min(mating_progress(position, us ^ 1), MAX_EVAL)
+    score = learnt_score(thread, frame)
+    leader = us if score > 0 else us ^ 1
+    if cannot_win(position, leader):
+        return DRAW
+    if not has_pieces(position, leader ^ 1):
+        lead = min(max(abs(score), least_lead_over_pawns(position, leader)), MAX_EVAL // 2)
+        score = lead if leader == us else -lead
+    # A lead is worth more with more pieces to use it with, so the side ahead keeps them on.
+    pieces = popcount(occupied(position) & ~position.by_type[PAWN]) - params.MIDDLING_PIECES
+    return score + divide(score * pieces * params.WORTH_PER_PIECE, params.PLY)
+
+
 @kernel
 def corrected(thread: Thread, frame: Frame, score: int) -> int:
     """Adjust a score for what the position alone does not show. `frame.correction` is set."""
-    if abs(score) >= params.KNOWN_WIN:
+    if has_bare_king(frame.position):  # the slope toward mate is too gentle to disturb
         return score
     if uses(thread, params.ENDGAME_RULES):
         # A lead that is not turned into a capture or a pawn move is on its way to a draw.
-        score = divide(
-            score * (params.FADE_PLIES - frame.position.halfmove_clock), params.FADE_PLIES
-        )
+        plies_left = params.FADE_PLIES - frame.position.halfmove_clock
+        score = divide(score * plies_left, params.FADE_PLIES)
     return score + frame.correction

@@ -1,7 +1,7 @@
 """What the search learns as it goes: which moves tend to work, and where the evaluation errs."""
 
 from .. import params
-from ..board.moves import origin_of, target_of, type_of
+from ..board.moves import NO_MOVE, NO_PIECE, origin_of, target_of, type_of
 from ..board.position import Position, is_tactical
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
@@ -39,6 +39,12 @@ def bonus_for(depth: int) -> int:
     return min(
         params.HISTORY_BONUS_PER_PLY * depth - params.HISTORY_BONUS_OFFSET, params.HISTORY_MAX_BONUS
     )
+
+
+@kernel
+def malus_for(depth: int) -> int:
+    malus = params.HISTORY_MALUS_PER_PLY * depth - params.HISTORY_MALUS_OFFSET
+    return min(malus, params.HISTORY_MAX_MALUS)
 
 
 @kernel
@@ -116,10 +122,34 @@ def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, 
     reward(thread, frame, move, bonus)
     if is_quiet:
         frame.killer = move
+    malus = malus_for(depth + 1 if by > params.HISTORY_SURPRISE_MARGIN else depth)
     for index in range(picker.tried_count):
         # That a capture worked says little against the quiet moves.
         if is_quiet or is_tactical(frame.position, picker.tried[index]):
-            reward(thread, frame, picker.tried[index], -bonus)
+            reward(thread, frame, picker.tried[index], -malus)
+            # A later move had a shallower search, so its failure says less.
+            malus = malus * params.HISTORY_MALUS_KEPT // params.PLY
+    blame_early_move(thread, frame, depth)
+
+
+@kernel
+def blame_early_move(thread: Thread, frame: Frame, depth: int) -> None:
+    """The quiet move that led here was thought among the best, and has been refuted."""
+    parent = earlier(frame, 1)
+    if parent.move_is_quiet and parent.moves_tried < params.EARLY_MOVES:
+        malus = malus_for(depth + 1) * params.REFUTED_MALUS_PERCENT // 100
+        reward_continuations(thread, parent, parent.placement, -malus)
+
+
+@large_kernel
+def learn_from_table_cutoff(thread: Thread, frame: Frame, depth: int) -> None:
+    """The table saves the search, but the histories should hear of its result all the same."""
+    position, move = frame.position, frame.table_move
+    is_there = position.board[origin_of(move)] != NO_PIECE  # the entry may be another position's
+    if move != NO_MOVE and is_there and not is_tactical(position, move):
+        bonus = bonus_for(depth) * params.TABLE_BONUS_PERCENT // 100
+        reward_continuations(thread, frame, placement_of(position, move), bonus)
+    blame_early_move(thread, frame, depth)
 
 
 @kernel
@@ -131,11 +161,16 @@ def learn_from_second_look(thread: Thread, frame: Frame, depth: int, holds: bool
 
 
 @kernel
-def learn_from_fail_low(thread: Thread, frame: Frame, depth: int) -> None:
-    """We found no answer, so the quiet move that led here is a good one."""
-    parent = earlier(frame, 1)
-    if parent.move_is_quiet:
-        reward(thread, parent, parent.move, bonus_for(depth) // params.FAIL_LOW_BONUS_DIVISOR)
+def learn_from_fail_low(thread: Thread, frame: Frame, depth: int, score: int) -> None:
+    """We found no answer, so the quiet move that led here is good. A surprise counts for more."""
+    parent, percent = earlier(frame, 1), params.FAIL_LOW_PERCENT
+    if not parent.move_is_quiet:
+        return
+    if parent.moves_tried >= params.LATE_MOVES:
+        percent += params.FAIL_LOW_LATE_PERCENT
+    if not frame.position.checkers and score + params.FAIL_LOW_SURPRISE < frame.static_eval:
+        percent += params.FAIL_LOW_SURPRISE_PERCENT
+    reward(thread, parent, parent.move, bonus_for(depth) * percent // 100)
 
 
 @kernel

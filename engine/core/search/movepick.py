@@ -15,18 +15,17 @@ from ..board.moves import (
     NO_MOVE,
     PAWN,
     QUEEN,
-    QUEEN_PROMOTION,
     ROOK,
-    kind_of,
     origin_of,
     target_of,
     type_of,
 )
 from ..board.position import is_tactical, king_square, occupied
-from ..board.see import VALUE_OF_TYPE, gains_at_least, value_on
+from ..board.see import gains_at_least, material_gained
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
+from ..scores import INFINITE
 from .history import capture_history, quiet_history
 from .state import Frame, Picker, Thread
 from .tt import prefetch_after
@@ -47,6 +46,7 @@ def start_picking(frame: Frame, wants_quiet: bool) -> Picker:
     picker.stage, picker.wants_quiet = TABLE_MOVE, wants_quiet
     picker.table_move, picker.killer = frame.table_move, NO_MOVE
     picker.losing_count = picker.losing_given = picker.tried_count = 0
+    picker.hope = -INFINITE
     return picker
 
 
@@ -80,9 +80,7 @@ def rank_tactical(thread: Thread, frame: Frame, picker: Picker) -> None:
     for index in range(count):
         move = picker.moves[index]
         prefetch_after(thread.table, frame.position, move)
-        gain = value_on(frame.position, target_of(move))
-        if kind_of(move) == QUEEN_PROMOTION:
-            gain += VALUE_OF_TYPE[QUEEN]
+        gain = material_gained(frame.position, move)
         promise = params.VICTIM_WEIGHT * gain + capture_history(thread, frame.position, move)
         picker.ranks[index] = promise << INDEX_BITS | index
     close_list(picker, count)
@@ -97,6 +95,9 @@ def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
         promise = quiet_history(thread, frame, move)
         if checking_targets(frame, move) & ~frame.position.threats:
             promise += params.SAFE_CHECK_BONUS
+        danger = frame.position.lesser_threats[type_of(frame.position.board[origin_of(move)])]
+        promise += params.ESCAPE_BONUS * (danger >> origin_of(move) & 1)
+        promise -= params.DANGER_MALUS * (danger >> target_of(move) & 1)
         picker.ranks[index] = promise << INDEX_BITS | index
     close_list(picker, count)
 

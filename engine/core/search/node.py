@@ -2,12 +2,14 @@
 
 from .. import params
 from ..board.movegen import generate_all
-from ..board.moves import NO_MOVE
+from ..board.moves import NO_MOVE, NORMAL, new_move
 from ..board.play import make_move, make_null_move
-from ..board.position import is_dead, is_tactical
-from ..machine.intrinsics import is_raised, prefetch
+from ..board.position import attackers, is_dead, is_tactical, key_after, occupied
+from ..machine.intrinsics import is_raised, lowest, popcount, prefetch
 from ..machine.jit import kernel, large_kernel
-from ..scores import DRAW, FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
+from ..scores import DRAW, FIFTY_MOVES, MATE, NO_SCORE, PROVEN_BOUND, TABLEBASE_WIN
+from ..syzygy.probe import result_of
+from ..syzygy.shelf import CURSED_WIN, UNKNOWN, WIN
 from .evaluate import corrected, evaluate
 from .history import correction, placement_of
 from .state import NO_PLACEMENT, Frame, Thread, child_of, earlier, uses
@@ -28,8 +30,8 @@ from .tt import (
 
 
 @kernel
-def is_mate(score: int) -> bool:
-    return abs(score) >= MATE_BOUND
+def is_proven(score: int) -> bool:
+    return abs(score) >= PROVEN_BOUND
 
 
 @kernel
@@ -87,6 +89,21 @@ def is_repetition(thread: Thread, frame: Frame) -> bool:
     return False
 
 
+@kernel
+def can_repeat(frame: Frame) -> bool:
+    """Can the side to move go back to a position of this line, and so make sure of a draw?"""
+    now, us = frame.position, frame.position.side
+    for plies_back in range(3, min(now.reversible_plies, frame.ply - 1) + 1, 2):
+        past = earlier(frame, plies_back).position
+        moved = now.by_colour[us] ^ past.by_colour[us]
+        if now.by_colour[us ^ 1] == past.by_colour[us ^ 1] and popcount(moved) == 2:
+            origin, target = lowest(moved & now.by_colour[us]), lowest(moved & past.by_colour[us])
+            is_same = key_after(now, new_move(origin, target, NORMAL)) == past.key
+            if is_same and attackers(now, target, us, occupied(now)) >> origin & 1:
+                return True
+    return False
+
+
 @large_kernel
 def has_legal_move(frame: Frame) -> bool:
     return generate_all(frame.position, frame.pickers[0].moves) > 0
@@ -98,6 +115,23 @@ def is_draw(thread: Thread, frame: Frame) -> bool:
     if position.halfmove_clock >= FIFTY_MOVES:
         return not position.checkers or has_legal_move(frame)  # a mate comes first
     return is_dead(position) or is_repetition(thread, frame)
+
+
+@kernel
+def tablebase_score(thread: Thread, frame: Frame, depth: int) -> int:
+    """NO_SCORE if it is not known. The tables take the fifty-move count to be zero."""
+    prober, position = thread.prober, frame.position
+    spare_men = prober.most_men - popcount(occupied(position))
+    is_worth_it = spare_men > 0 or (spare_men == 0 and depth >= prober.least_depth)
+    if not is_worth_it or position.halfmove_clock or position.castling or frame.ply == 0:
+        return NO_SCORE
+    result = result_of(prober, position, 0)
+    if result == UNKNOWN:
+        return NO_SCORE
+    prober.hits += 1
+    if abs(result) < (WIN if prober.obeys_fifty_moves else CURSED_WIN):
+        return DRAW + result
+    return TABLEBASE_WIN - frame.ply if result > 0 else frame.ply - TABLEBASE_WIN
 
 
 @kernel
@@ -159,7 +193,7 @@ def judge_statically(thread: Thread, frame: Frame, entry: Entry) -> None:
         remember(thread, frame, entry, 0, NO_BOUND, NO_MOVE, 0)
     frame.correction = correction(thread, frame)
     frame.static_eval = frame.estimate = corrected(thread, frame, frame.raw_eval)
-    if is_decisive_bound(frame.table_bound, frame.table_score, frame.estimate) and not is_mate(
+    if is_decisive_bound(frame.table_bound, frame.table_score, frame.estimate) and not is_proven(
         frame.table_score
     ):
         frame.estimate = frame.table_score

@@ -3,9 +3,9 @@
 from .. import params
 from ..board.moves import NO_MOVE, NORMAL, kind_of, target_of
 from ..board.position import find_pins_and_threats, has_pieces
-from ..board.see import gains_at_least, value_on
+from ..board.see import gains_at_least, material_gained
 from ..machine.jit import kernel, large_kernel
-from ..scores import DRAW, INFINITE, MATE_BOUND, MAX_PLY
+from ..scores import DRAW, INFINITE, MAX_PLY, PROVEN_BOUND
 from .evaluate import evaluate
 from .movepick import LOSING, pick_next, start_picking
 from .node import (
@@ -13,7 +13,7 @@ from .node import (
     extend_pv,
     has_legal_move,
     is_draw,
-    is_mate,
+    is_proven,
     judge_statically,
     must_stop,
     probe,
@@ -21,22 +21,24 @@ from .node import (
     score_without_moves,
     table_decides,
 )
-from .state import Frame, Thread, earlier, uses
+from .selectivity import is_futile
+from .state import Frame, Picker, Thread, earlier, uses
 from .tt import LOWER_BOUND, UPPER_BOUND
 
 
 @kernel
-def is_pointless_capture(frame: Frame, move: int, moves_tried: int, alpha: int) -> bool:
-    position, target = frame.position, target_of(move)
-    is_recapture = target == target_of(earlier(frame, 1).move)
+def is_pointless_capture(frame: Frame, picker: Picker, moves_tried: int, alpha: int) -> bool:
+    position, move = frame.position, picker.move
+    is_recapture = target_of(move) == target_of(earlier(frame, 1).move)
     if not position.checkers and not is_recapture and kind_of(move) == NORMAL:
         # The best captures come first, and a later one seldom does what they could not.
         if moves_tried >= params.QUIESCENCE_MAX_MOVES:
             return True
         # Far below alpha, a capture has to win enough material to close the gap.
-        gap = alpha - frame.static_eval - params.QUIESCENCE_FUTILITY_MARGIN
-        if gap >= 0:
-            return value_on(position, target) <= gap or not gains_at_least(position, move, 1)
+        hope = frame.static_eval + params.QUIESCENCE_FUTILITY_MARGIN
+        if hope <= alpha:
+            gain = material_gained(position, move) if gains_at_least(position, move, 1) else 0
+            return is_futile(picker, hope + gain, alpha)
     return not gains_at_least(position, move, -params.QUIESCENCE_MAX_LOSS)
 
 
@@ -64,24 +66,24 @@ def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) ->
             return DRAW
         best_score = frame.estimate
         if best_score >= beta:
-            return best_score if is_pv or is_mate(beta) else (best_score + beta) // 2
+            return best_score if is_pv or is_proven(beta) else (best_score + beta) // 2
         alpha = max(alpha, best_score)
 
     find_pins_and_threats(position)
     picker, moves_tried = start_picking(frame, position.checkers != 0), 0
     while pick_next(thread, frame, picker):
         move = picker.move
-        if best_score > -MATE_BOUND:  # otherwise every escape from the check must be tried
+        if best_score > -PROVEN_BOUND:  # otherwise every escape from the check must be tried
             if picker.stage == LOSING:
                 break
-            if is_pointless_capture(frame, move, moves_tried, alpha):
+            if is_pointless_capture(frame, picker, moves_tried, alpha):
                 continue
         moves_tried += 1
         score = -quiesce(thread, descend(thread, frame, move), -beta, -alpha, is_pv)
         if thread.stopped:
             return DRAW
         best_score = max(best_score, score)
-        if best_score > -MATE_BOUND:
+        if best_score > -PROVEN_BOUND:
             picker.wants_quiet = False
         if score > alpha:
             alpha, best_move = score, move
@@ -92,6 +94,7 @@ def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) ->
 
     if best_score == -INFINITE:
         return score_without_moves(frame)
+    best_score = max(best_score, picker.hope)
     bound = LOWER_BOUND if best_score >= beta else UPPER_BOUND
     remember(thread, frame, entry, 0, bound, best_move, best_score)
     return best_score

@@ -21,6 +21,7 @@ def start_search(thread: Thread) -> None:
     root = thread.frames[ROOT]
     thread.keys[FIFTY_MOVES] = root.position.key
     thread.nodes, thread.seldepth, thread.stopped = 0, 0, False
+    thread.prober.hits = 0
     clear_cache(thread.refresh_cache)  # its sums may be another network's
     refresh_accumulator(thread, root)
 

@@ -17,22 +17,25 @@ from .history import (
     learn_from_eval_swing,
     learn_from_fail_low,
     learn_from_second_look,
+    learn_from_table_cutoff,
     note_failure,
 )
 from .movepick import pick_next, start_picking
 from .node import (
+    can_repeat,
     descend,
     descend_by_passing,
     extend_pv,
     is_draw,
     is_improving,
-    is_mate,
+    is_proven,
     judge_statically,
     must_stop,
     probe,
     remember,
     score_without_moves,
     table_decides,
+    tablebase_score,
 )
 from .quiescence import quiesce
 from .selectivity import (
@@ -46,6 +49,7 @@ from .selectivity import (
     drawn_toward_beta,
     has_tried_enough,
     history_of,
+    is_expected_recapture,
     is_far_above_beta,
     is_far_below_alpha,
     judge_capture,
@@ -60,6 +64,7 @@ from .selectivity import (
     plies_to_verify,
     probcut_threshold,
     singular_extension,
+    table_nearly_decides,
 )
 from .state import Frame, Thread, child_of, uses
 from .tt import (
@@ -99,11 +104,14 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # 2. The rules. They come before the table, which knows nothing of how we got here.
         if must_stop(thread) or is_draw(thread, frame):
             return DRAW
+        if params.XD and alpha < DRAW and can_repeat(frame) and uses(thread, params.NODE_PRUNING):
+            alpha = DRAW
         # 3. Mate distance. No line from here can beat a mate that is known to come sooner.
         alpha, beta = max(alpha, frame.ply - MATE), min(beta, MATE - frame.ply - 1)
         if alpha >= beta:
             return alpha
 
+    known = NO_SCORE  # by the tablebases
     if frame.excluded != NO_MOVE:
         # This is step 11's second look at a node, which has been through steps 4 to 9 already.
         entry = find_entry(thread.table, position.key)
@@ -111,7 +119,20 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # 4. The table. A PV node is searched even so, to keep its line whole.
         entry = probe(thread, frame, is_pv)
         if not is_pv and table_decides(frame, depth, beta):
+            if frame.table_score >= beta:
+                learn_from_table_cutoff(thread, frame, depth)
             return frame.table_score
+        # The tablebases. Their wins and losses are only bounds, for there may be a mate.
+        known = tablebase_score(thread, frame, depth)
+        if known != NO_SCORE:
+            bound = EXACT if not is_proven(known) else LOWER_BOUND if known > 0 else UPPER_BOUND
+            if bound == EXACT or (known >= beta if known > 0 else known <= alpha):
+                remember(
+                    thread, frame, entry, depth + params.TABLEBASE_PLIES, bound, NO_MOVE, known
+                )
+                return known
+            if not is_pv:
+                known = NO_SCORE
         if is_root and thread.root_depth > 1:
             frame.table_move = thread.root_moves[0]
         if frame.table_move != NO_MOVE:
@@ -146,13 +167,25 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 score = min(score, search(thread, frame, shallow, alpha, beta, ALL_NODE))
                 thread.verifying_until = 0
             if score >= beta:
-                return beta if is_mate(score) else score  # a mate after a pass proves nothing
+                return beta if is_proven(score) else score  # a mate after a pass proves nothing
 
         # 8. Internal iterative reduction. A node with no known best move is searched less deep.
         if node_type != ALL_NODE and lacks_a_first_move(frame, depth):
             depth -= uses(thread, params.REDUCTIONS)
 
         # 9. ProbCut. A capture that beats beta by a margin in a shallow search would in a deep one.
+        if (
+            not is_pv
+            and uses(thread, params.NODE_PRUNING)
+            and table_nearly_decides(frame, depth, beta)
+        ):
+            return beta + params.TABLE_PROBCUT_MARGIN
+        if (
+            params.XC
+            and not position.checkers
+            and frame.static_eval >= beta + params.IMPROVING_LEAD
+        ):
+            frame.improving = True
         find_pins_and_threats(position)
         threshold = probcut_threshold(frame, depth, beta) if may_prune else NO_SCORE
         if threshold != NO_SCORE:
@@ -169,7 +202,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                     return DRAW
                 if score >= threshold:
                     remember(thread, frame, entry, shallow + 1, LOWER_BOUND, move, score)
-                    return score if is_mate(score) else score - threshold + beta
+                    return score if is_proven(score) else score - threshold + beta
 
     best_score, best_move, moves_tried = -INFINITE, NO_MOVE, 0
     picker = start_picking(frame, True)
@@ -183,9 +216,9 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # 10. Move pruning. Once some move is known to avoid mate, skip the unpromising ones.
         if may_skip_moves(thread, frame, best_score):
             if is_quiet:
-                fate = judge_quiet(frame, picker.stage, move, depth, moves_tried, history, alpha)
+                fate = judge_quiet(frame, picker, depth, moves_tried, history, alpha)
             else:
-                fate = judge_capture(frame, picker.stage, move, depth, history, alpha)
+                fate = judge_capture(frame, picker, depth, history, alpha)
             if fate == SKIP_QUIET_MOVES or has_tried_enough(frame, depth, moves_tried):
                 picker.wants_quiet = False
             if fate != TRY_IT:
@@ -201,13 +234,15 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             shallow = new_depth // params.SINGULAR_DEPTH_DIVISOR
             rival = search(thread, frame, shallow, bar - 1, bar, off_pv)
             frame.excluded = NO_MOVE
-            if rival >= max(bar, beta) and not is_pv and not is_mate(rival):
+            if rival >= max(bar, beta) and not is_pv and not is_proven(rival):
                 return rival  # multi-cut: two moves beat beta, and one of them will hold
             new_depth += singular_extension(frame, move, bar - rival, beta, is_pv, is_cut_node)
-        elif is_cut_node and looks_singular(thread, frame, move, depth, alpha):
+        elif (params.XD and is_pv and is_expected_recapture(thread, frame, move)) or (
+            is_cut_node and looks_singular(thread, frame, move, depth, alpha)
+        ):
             new_depth += 1
 
-        nodes_before = thread.nodes
+        nodes_before, frame.moves_tried = thread.nodes, moves_tried
         child = descend(thread, frame, move)
         score = INFINITE
 
@@ -216,9 +251,9 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         if moves_tried > 0 and depth >= params.LMR_MIN_DEPTH and uses(thread, params.REDUCTIONS):
             # 13. Late move reduction. The later the move, the shallower that proof may be.
             base = base_reduction(depth, moves_tried, is_quiet, history)
-            shallow = new_depth - late_move_reduction(frame, base, is_pv, is_cut_node)
-            shallow = max(1, min(shallow, new_depth))
-            frame.reduction = new_depth - shallow
+            shallow = new_depth - late_move_reduction(frame, depth, base, is_pv, is_cut_node)
+            shallow = max(1, min(shallow, new_depth + params.XC * is_pv))
+            frame.reduction = max(new_depth - shallow, 0)
             score = -search(thread, child, shallow, -alpha - 1, -alpha, CUT_NODE)
             frame.reduction = 0
             if score > alpha and shallow < new_depth:
@@ -229,6 +264,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         elif moves_tried > 0 or not is_pv:
             score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
         if is_pv and score > alpha:
+            if params.XC and move == frame.table_move and frame.table_depth > 1:
+                new_depth = max(new_depth, 1)  # a known line is followed past the horizon
             score = -search(thread, child, new_depth, -beta, -alpha, PV_NODE)
 
         if is_root:
@@ -253,10 +290,13 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             note_failure(picker)
 
     # 15. Keep what was learnt, unless it holds only with a move left out.
+    best_score = max(best_score, picker.hope)
     if frame.excluded != NO_MOVE:
         return best_score if moves_tried else alpha
     if not moves_tried:
         return score_without_moves(frame)
+    if known != NO_SCORE:
+        best_score = max(best_score, known) if known > 0 else min(best_score, known)
     if best_score >= beta and not is_root:
         best_score = drawn_toward_beta(best_score, beta, depth)
     bound = LOWER_BOUND if best_score >= beta else UPPER_BOUND if best_move == NO_MOVE else EXACT
@@ -277,12 +317,12 @@ def store_and_learn(
     thread: Thread, frame: Frame, entry: Entry, depth: int, bound: int, move: int, score: int
 ) -> None:
     if bound == UPPER_BOUND:
-        learn_from_fail_low(thread, frame, depth)
+        learn_from_fail_low(thread, frame, depth, score)
     # The root may have been given only some of its moves, and is never looked up for a score.
     if frame.ply > 0:
         remember(thread, frame, entry, depth, bound, move, score)
     # The evaluation is not to blame for missing a capture or a mate.
-    is_positional = not (frame.position.checkers or is_mate(score))
+    is_positional = not (frame.position.checkers or is_proven(score))
     is_positional = is_positional and (move == NO_MOVE or not is_tactical(frame.position, move))
     shows_an_error = is_decisive_bound(bound, score, frame.static_eval)
     if is_positional and shows_an_error and uses(thread, params.CONTEXT_HISTORIES):

@@ -7,16 +7,18 @@ what it misses, and the next, deeper iteration gets another chance. `search.py` 
 import numpy as np
 
 from .. import params
-from ..board.moves import NO_MOVE
-from ..board.position import has_pieces, is_tactical
+from ..board.bitboards import KING_ATTACKS
+from ..board.moves import KING, NO_MOVE, PAWN, target_of
+from ..board.position import Position, find_pins_and_threats, has_pieces, is_tactical, king_square
 from ..board.see import gains_at_least
-from ..machine.intrinsics import divide
+from ..eval.endgame import has_bare_king
+from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, table
 from ..machine.records import Array
-from ..scores import MATE_BOUND, NO_SCORE
+from ..scores import NO_SCORE, PROVEN_BOUND
 from .history import capture_history, quiet_history
 from .movepick import LOSING, QUIET, checking_targets
-from .state import Frame, Thread, child_of, earlier, uses
+from .state import Frame, Picker, Thread, child_of, earlier, uses
 from .tt import LOWER_BOUND, NO_BOUND
 
 # A reduction grows with the logarithms of the depth and of the number of moves tried before.
@@ -52,6 +54,7 @@ def may_skip_node(thread: Thread, frame: Frame, beta: int) -> bool:
     return (
         not frame.position.checkers
         and abs(beta) < params.DECIDED_SCORE
+        and not has_bare_king(frame.position)
         and frame.ply >= thread.verifying_until
         and uses(thread, params.NODE_PRUNING)
     )
@@ -65,8 +68,12 @@ def is_far_above_beta(frame: Frame, depth: int, beta: int) -> bool:
         return False
     # Each ply left is a chance to lose the lead. A rising score is less likely to collapse.
     plies_at_risk = depth - 1 if frame.improving else depth
-    margin = max(params.RFP_MARGIN_PER_PLY * plies_at_risk, params.RFP_MIN_MARGIN)
-    return frame.estimate - margin >= beta
+    margin = params.RFP_MARGIN_PER_PLY * plies_at_risk
+    # Their last move lost ground, or else the score is in doubt because it needed correcting.
+    if frame.static_eval + earlier(frame, 1).static_eval > 0:
+        margin -= params.RFP_THEIR_SLIP
+    margin += abs(frame.correction) * params.RFP_CORRECTION_PERCENT // 100
+    return frame.estimate - max(margin, params.RFP_MIN_MARGIN) >= beta
 
 
 @kernel
@@ -79,6 +86,17 @@ def is_far_below_alpha(frame: Frame, depth: int, alpha: int) -> bool:
 
 
 @kernel
+def risks_zugzwang(position: Position) -> bool:
+    """With pawns alone, or one piece and a king that cannot move, a pass may beat any real move."""
+    ours = position.by_colour[position.side]
+    pieces = ours & ~position.by_type[PAWN] & ~position.by_type[KING]
+    if popcount(pieces) != 1:
+        return not pieces
+    find_pins_and_threats(position)
+    return not KING_ATTACKS[king_square(position, position.side)] & ~ours & ~position.threats
+
+
+@kernel
 def may_pass(frame: Frame, depth: int, beta: int) -> bool:
     """Null move: is it worth asking whether we stay above beta even without moving?"""
     return (
@@ -86,8 +104,7 @@ def may_pass(frame: Frame, depth: int, beta: int) -> bool:
         and frame.estimate >= beta
         and frame.static_eval >= beta + params.NULL_MARGIN - params.NULL_MARGIN_PER_PLY * depth
         and earlier(frame, 1).move != NO_MOVE
-        # With pawns alone, zugzwang is common: a pass may be better than any real move.
-        and has_pieces(frame.position, frame.position.side)
+        and not risks_zugzwang(frame.position)
     )
 
 
@@ -117,6 +134,17 @@ def probcut_threshold(frame: Frame, depth: int, beta: int) -> int:
 
 
 @kernel
+def table_nearly_decides(frame: Frame, depth: int, beta: int) -> bool:
+    """ProbCut for free: the table has a shallower search that beat beta by far."""
+    return (
+        frame.table_bound & LOWER_BOUND != 0
+        and frame.table_depth >= depth - params.PROBCUT_REDUCTION
+        and beta + params.TABLE_PROBCUT_MARGIN <= frame.table_score < params.DECIDED_SCORE
+        and abs(beta) < params.DECIDED_SCORE
+    )
+
+
+@kernel
 def lacks_a_first_move(frame: Frame, depth: int) -> bool:
     """Internal iterative reduction: with no move from the table, the ordering will be poor.
 
@@ -133,7 +161,7 @@ def lacks_a_first_move(frame: Frame, depth: int) -> bool:
 def may_skip_moves(thread: Thread, frame: Frame, best_score: int) -> bool:
     return (
         frame.ply > 0
-        and best_score > -MATE_BOUND
+        and best_score > -PROVEN_BOUND
         and has_pieces(frame.position, frame.position.side)  # in a pawn ending, every move counts
         and uses(thread, params.MOVE_PRUNING)
     )
@@ -168,9 +196,19 @@ def has_tried_enough(frame: Frame, depth: int, moves_tried: int) -> bool:
 
 
 @kernel
+def is_futile(picker: Picker, hope: int, alpha: int) -> bool:
+    """A move that is skipped for this might still score `hope`, so the node can claim no less."""
+    if hope <= alpha:
+        picker.hope = max(picker.hope, hope)
+    return hope <= alpha
+
+
+@kernel
 def judge_quiet(
-    frame: Frame, stage: int, move: int, depth: int, moves_tried: int, history: int, alpha: int
+    frame: Frame, picker: Picker, depth: int, moves_tried: int, history: int, alpha: int
 ) -> int:
+    move = picker.move
+
     # History pruning: it has failed again and again in positions like this.
     pruning_history = -params.HISTORY_PRUNING_PER_PLY * depth
     if depth <= params.HISTORY_PRUNING_MAX_DEPTH and history < pruning_history:
@@ -180,10 +218,11 @@ def judge_quiet(
     depth = max(depth - divide(base_reduction(depth, moves_tried, True, history), params.PLY), 0)
 
     # Futility: a quiet move gains little, unless it checks. Those after it promise even less.
-    is_ordinary = stage == QUIET and not checking_targets(frame, move)
+    is_ordinary = picker.stage == QUIET and not checking_targets(frame, move)
     if is_ordinary and depth <= params.FUTILITY_MAX_DEPTH and not frame.position.checkers:
         gain = params.FUTILITY_BASE + params.FUTILITY_PER_PLY * depth
-        if frame.static_eval + gain + divide(history, params.FUTILITY_HISTORY_DIVISOR) <= alpha:
+        gain += divide(history, params.FUTILITY_HISTORY_DIVISOR)
+        if is_futile(picker, frame.static_eval + gain, alpha):
             return SKIP_QUIET_MOVES
 
     # Exchange pruning: it gives away more than so short a search could win back.
@@ -192,17 +231,17 @@ def judge_quiet(
 
 
 @kernel
-def judge_capture(frame: Frame, stage: int, move: int, depth: int, history: int, alpha: int) -> int:
+def judge_capture(frame: Frame, picker: Picker, depth: int, history: int, alpha: int) -> int:
     # Futility: far below alpha, a capture that loses its exchange will not close the gap.
     is_near_horizon = depth <= params.LOSING_FUTILITY_MAX_DEPTH and not frame.position.checkers
     hope = frame.static_eval + params.LOSING_FUTILITY_PER_PLY * depth
-    if stage == LOSING and is_near_horizon and hope <= alpha:
+    if picker.stage == LOSING and is_near_horizon and is_futile(picker, hope, alpha):
         return SKIP_IT
 
     # Exchange pruning, with more leeway: a capture forces matters, so a sacrifice may be sound.
     affordable_loss = params.TACTICAL_LOSS_PER_PLY * depth
     affordable_loss += divide(history, params.TACTICAL_LOSS_HISTORY_DIVISOR)
-    return TRY_IT if gains_at_least(frame.position, move, -affordable_loss) else SKIP_IT
+    return TRY_IT if gains_at_least(frame.position, picker.move, -affordable_loss) else SKIP_IT
 
 
 @kernel
@@ -235,6 +274,20 @@ def singular_extension(
 
 
 @kernel
+def is_expected_recapture(thread: Thread, frame: Frame, move: int) -> bool:
+    """Finishing an exchange tells nothing new, so it costs no depth."""
+    parent = earlier(frame, 1)
+    return (
+        move == frame.table_move
+        and frame.ply > 0
+        and parent.move != NO_MOVE
+        and not parent.move_is_quiet
+        and target_of(move) == target_of(parent.move)
+        and uses(thread, params.EXTENSIONS)
+    )
+
+
+@kernel
 def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: int) -> bool:
     """Near the horizon, a guess: the position looks bad, yet the table's move has cut off."""
     return (
@@ -249,13 +302,15 @@ def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: i
 
 
 @kernel
-def late_move_reduction(frame: Frame, base: int, is_pv: bool, is_cut_node: bool) -> int:
+def late_move_reduction(frame: Frame, depth: int, base: int, is_pv: bool, is_cut_node: bool) -> int:
     """Plies to take off the move just made. If it beats alpha anyway, it is searched again."""
     child, reduction = child_of(frame), base
     if not is_pv:
         reduction += params.LMR_OFF_PV
     if frame.was_pv:
         reduction -= params.LMR_WAS_PV
+        if frame.table_depth >= depth:  # and it has been there at this depth
+            reduction -= params.LMR_DEEP_PV
     if is_cut_node:  # the first move should have cut off; if any does, it will show quickly
         reduction += params.LMR_CUT_NODE
     if not frame.improving:

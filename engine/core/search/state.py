@@ -9,6 +9,7 @@ from ..machine.records import I16, I32, I64, U8, U16, Array, Record, Ref, array
 from ..machine.tunables import TunedValues
 from ..machine.vectors import LANES_32
 from ..scores import FIFTY_MOVES, MAX_PLY
+from ..syzygy.probe import Prober
 from .tt import TranspositionTable
 
 # A placement is `piece << 6 | square`: a move, without where it came from.
@@ -33,6 +34,7 @@ class Picker(Record):
     losing_count: I32
     losing_given: I32
     tried_count: I32
+    hope: I32  # the most that any move skipped as futile could score
     tried: Array[U16] = array(MAX_TRIED)
     ranks: Array[I32] = array(MAX_MOVES + LANES_32)
     moves: Array[U16] = array(MAX_MOVES)
@@ -47,6 +49,7 @@ class Frame(Record):
     move: U16  # being searched from here; NO_MOVE for a pass
     placement: U16  # of that move
     move_is_quiet: bool
+    moves_tried: I32  # before it
     reduction: I32  # plies taken off that move's search
     killer: U16  # the last quiet move to cut off at this ply
     excluded: U16  # the move left out while testing whether it is singular
@@ -110,6 +113,7 @@ class Thread(Record):
     keys: Array[I64] = array(FIFTY_MOVES + MAX_PLY + 1)
     frames: Array[Frame] = array(ROOT + MAX_PLY + 3)
     histories: Histories
+    prober: Prober
     refresh_cache: RefreshCache
 
 

@@ -10,7 +10,7 @@ from ..board.position import Position, key_after
 from ..machine.intrinsics import prefetch, scale_to_range
 from ..machine.jit import kernel
 from ..machine.records import I16, I64, U8, U16, U32, Array, Record, Ref, array
-from ..scores import FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE
+from ..scores import FIFTY_MOVES, MATE, MATE_BOUND, NO_SCORE, PROVEN_BOUND
 
 # What a stored score says about the true one.
 NO_BOUND, UPPER_BOUND, LOWER_BOUND, EXACT = range(4)
@@ -107,17 +107,18 @@ def store(
 @kernel
 def to_stored(score: int, ply: int) -> int:
     """A mate is stored as its distance from this position, which other paths can reach too."""
-    if abs(score) < MATE_BOUND:
+    if abs(score) < PROVEN_BOUND:
         return score
     return score + ply if score > 0 else score - ply
 
 
 @kernel
 def from_stored(score: int, ply: int, halfmove_clock: int) -> int:
-    if abs(score) < MATE_BOUND:
+    if abs(score) < PROVEN_BOUND:
         return score
     # The key does not cover the fifty-move count, so the mate may now come too late.
-    if abs(score) > MATE or MATE - abs(score) > FIFTY_MOVES - halfmove_clock:
+    is_late = abs(score) >= MATE_BOUND and MATE - abs(score) > FIFTY_MOVES - halfmove_clock
+    if is_late or abs(score) > MATE:
         return NO_SCORE
     return score - ply if score > 0 else score + ply
 

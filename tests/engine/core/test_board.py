@@ -56,7 +56,7 @@ def moves_from(lister, position):
 
 
 def same_fields(first, second):
-    names = set(Position.fields) - {"reversible_plies", "pinned", "threats"}
+    names = set(Position.fields) - {"reversible_plies", "pinned", "threats", "lesser_threats"}
     return all(np.array_equal(first.data[name], second.data[name]) for name in names)
 
 
@@ -110,6 +110,23 @@ def test_static_exchanges_match_playing_them_out(board):
             value = exchange_value(board, move.from_square, move.to_square)
             assert facts(position_of(board), number, value) & 4, (board.fen(), move)
             assert not facts(position_of(board), number, value + 1) & 4, (board.fen(), move)
+
+
+@pytest.mark.parametrize(
+    ("fen", "move", "value"),
+    [
+        ("7k/4P3/8/8/8/8/8/K7 w", "e7e8q", 1600 - 150),
+        ("1r5k/4P3/8/8/8/8/8/K7 w", "e7e8q", -150),
+        ("1r5k/4P3/8/8/8/8/8/K3R3 w", "e7e8q", 830 - 150),
+        ("3r3k/4P3/8/8/8/8/8/K7 w", "e7d8n", 830 + 540 - 150),
+        ("7k/8/8/3pP3/8/8/8/K7 w - d6", "e5d6", 150),
+        ("7k/8/8/3pP3/8/8/3r4/K7 w - d6", "e5d6", 0),  # the rook sees through the pawn taken
+    ],
+)
+def test_static_exchanges_of_promotions_and_en_passant(fen, move, value):
+    board = chess.Board(fen)
+    number = encode_move(board, chess.Move.from_uci(move))
+    assert [facts(position_of(board), number, value + more) & 4 for more in (0, 1)] == [4, 0]
 
 
 @given(games())

@@ -3,8 +3,10 @@
 import chess
 import numpy as np
 import pytest
+from chess.engine import Cp
 from hypothesis import assume, given, settings
 
+from keelback import Engine, Limits
 from keelback.engine.compiled.searcher import CompiledSearcher
 from keelback.engine.core import params
 from keelback.engine.core.scores import INFINITE, MATE
@@ -130,3 +132,32 @@ def test_a_lead_fades_as_the_fifty_move_count_grows(searcher):
         board = chess.Board(f"6k1/5ppp/4b3/8/8/8/5PPP/1N2B1K1 w - - {clock} 90")
         scores.append(search_to(searcher, board, 2).score)
     assert scores[0] > scores[1] > scores[2] > 0
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_futile_move_still_counts_toward_the_bound(searcher, depth):
+    board, scores = chess.Board("4k3/ppp2ppp/8/4p3/3N4/8/PPP2PPP/4K3 w - - 0 1"), []
+    for window in (-INFINITE, INFINITE), (-2001, -2000):
+        searcher.new_game()
+        searcher.begin(board, None)
+        scores.append(searcher.search(depth, *window, [chess.Move.from_uci("h2h3")]).score)
+    exact, at_least = scores
+    assert at_least <= exact
+
+
+@pytest.mark.parametrize(
+    "fen", ["8/8/8/4k3/8/8/8/KNN5 w", "7k/8/8/7P/7P/8/4B3/K7 w", "8/8/1k6/8/p7/8/8/1K6 b"]
+)
+def test_a_dead_draw_is_level(fen):
+    assert Engine(hash_mb=1).search(fen, Limits(depth=8)).score.relative == Cp(0)
+
+
+def test_more_material_scores_more_in_won_endings():
+    fens = ["7k/8/8/7P/8/8/3B4/K7 w", "8/8/8/4k3/8/8/8/KR6 w", "4k3/pppp4/8/8/8/8/8/RNBQKBNR w"]
+    right_bishop, rook, everything = Engine(hash_mb=1).evaluate_many(fens)
+    assert 100 < right_bishop < rook < everything
+
+
+def test_a_zugzwang_of_the_queen_is_found():
+    result = Engine().search("8/p7/1p6/p7/kq1Q4/8/K7/8 w - - 0 1", Limits(nodes=3_000_000))
+    assert (result.move.uci(), result.score.relative > Cp(150)) == ("d4d3", True)

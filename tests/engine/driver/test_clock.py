@@ -67,6 +67,10 @@ def test_an_empty_clock_means_at_once(clock):
     assert clock_for(clock=clock, increment=0.01).hard == 0
 
 
+def test_the_overhead_does_not_cancel_a_small_increment():
+    assert clock_for(clock=0.1, increment=0.01).soft > 0.005
+
+
 def test_moves_to_go():
     assert 0.25 < clock_for(clock=0.5, moves_to_go=1).hard < 0.5 - OVERHEAD
     assert clock_for(clock=0.5, moves_to_go=8).soft < 0.5 / 8
