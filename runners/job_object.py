@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from contextlib import suppress
 from ctypes import wintypes
 
 import psutil
@@ -23,21 +24,14 @@ def watch(pid: int) -> None:
     limits = (wintypes.DWORD * LIMITS_WORDS)()
     limits[FLAGS_WORD] = KILL_ON_JOB_CLOSE
     _kernel.SetInformationJobObject(job, EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
-    _add(job, pid)
-    try:  # later children join by themselves
-        for child in psutil.Process(pid).children(recursive=True):
-            _add(job, child.pid)
-    except psutil.Error:
-        pass  # its exit is noticed elsewhere
+    process = wintypes.HANDLE(_kernel.OpenProcess(MAY_SET_QUOTA_AND_TERMINATE, False, pid))
+    _kernel.AssignProcessToJobObject(job, process)
+    _kernel.CloseHandle(process)
+    with suppress(psutil.Error):  # its exit is noticed elsewhere
+        psutil.Process(pid).resume()
 
 
 def kill_and_forget(pid: int) -> None:
     if job := _jobs.pop(pid, None):
         _kernel.TerminateJobObject(job, 1)
         _kernel.CloseHandle(job)
-
-
-def _add(job: wintypes.HANDLE, pid: int) -> None:
-    process = wintypes.HANDLE(_kernel.OpenProcess(MAY_SET_QUOTA_AND_TERMINATE, False, pid))
-    _kernel.AssignProcessToJobObject(job, process)
-    _kernel.CloseHandle(process)

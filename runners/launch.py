@@ -48,6 +48,7 @@ async def warm_up(program: list[str], folder: str) -> None:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
+        creationflags=reaper.CREATION_FLAGS,
     )
     reaper.watch(process.pid)
     try:

@@ -16,13 +16,15 @@ from contextlib import suppress
 if sys.platform == "win32":
     from . import job_object
 
+# On Windows a process starts suspended, or it could have children before it is watched.
+CREATION_FLAGS = 4 if sys.platform == "win32" else 0
 STAND_ALONE_FLAG = "--reap"  # a stand-alone build has no interpreter to run this file with
 
 _starting = threading.Lock()  # a Dask worker's threads must not start one each
 
 
 def watch(pid: int) -> None:
-    """`pid` must lead a process group of its own."""
+    """`pid` must lead a process group of its own, and have been started with CREATION_FLAGS."""
     if sys.platform == "win32":
         job_object.watch(pid)
     else:

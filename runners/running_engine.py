@@ -54,7 +54,9 @@ class RunningEngine:
         program = find_program(spec.command, spec.arguments, spec.folder)
         kind: type[EngineProtocol] = XBoard if spec.protocol == "xboard" else Uci
         try:
-            _, protocol = await kind.popen(program, setpgrp=True, cwd=spec.folder or None)
+            _, protocol = await kind.popen(
+                program, setpgrp=True, cwd=spec.folder or None, creationflags=reaper.CREATION_FLAGS
+            )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise KeelbackError(f"cannot start {spec.command}: {cause}") from error

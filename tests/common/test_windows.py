@@ -21,7 +21,7 @@ FAMILY = """
 import subprocess, sys, time
 from keelback.runners import reaper
 child = "import subprocess, sys; input(); p = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']); print(p.pid, flush=True); p.wait()"
-engine = subprocess.Popen([sys.executable, "-c", child], stdin=subprocess.PIPE, start_new_session=True)
+engine = subprocess.Popen([sys.executable, "-c", child], stdin=subprocess.PIPE, start_new_session=True, creationflags=reaper.CREATION_FLAGS)
 reaper.watch(engine.pid)
 engine.stdin.write(b"\\n"); engine.stdin.flush()
 if input() == "kill":

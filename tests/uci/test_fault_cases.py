@@ -27,6 +27,8 @@ def clock_of(words):
 
 def test_starts_without_arguments_from_any_folder(process, tmp_path):
     script = shutil.which("keelback", path=sysconfig.get_path("scripts"))
+    if not script:
+        pytest.skip("this installation has no `keelback` script")
     (tmp_path / "chess.py").write_text("raise SystemExit('shadowed')")
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     with Client([script], cwd=tmp_path, env=environment) as engine:

@@ -290,5 +290,6 @@ def test_a_large_table_is_in_memory_before_each_game(engine):
     engine.set("Hash", 600)
     for _ in range(2):
         engine.sync("ucinewgame")
-        assert psutil.Process(engine.process.pid).memory_info().rss > 600 * MB
+        started = psutil.Process(engine.process.pid)  # on Windows, a launcher
+        assert max(each.memory_info().rss for each in [started, *started.children()]) > 600 * MB
         engine.search("depth 1")
