@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING
 from .common.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
+    from .analysis.explain.api import Explained, explain
     from .analysis.review.api import review
     from .analysis.review.reviewed import Review, ReviewedMove
     from .common.errors import KeelbackError
     from .engine.api import Engine
     from .engine.limits import Limits
+    from .engine.reference.game import Game
     from .engine.result import Line, Result
 
 __all__ = [
     "Engine",
+    "Explained",
+    "Game",
     "KeelbackError",
     "Limits",
     "Line",
@@ -22,17 +26,21 @@ __all__ = [
     "Review",
     "ReviewedMove",
     "__version__",
+    "explain",
     "review",
 ]
 
 _HOMES = {
     "Engine": "engine.api",
+    "Explained": "analysis.explain.api",
+    "Game": "engine.reference.game",
     "KeelbackError": "common.errors",
     "Limits": "engine.limits",
     "Line": "engine.result",
     "Result": "engine.result",
     "Review": "analysis.review.reviewed",
     "ReviewedMove": "analysis.review.reviewed",
+    "explain": "analysis.explain.api",
     "review": "analysis.review.api",
 }
 

@@ -30,6 +30,7 @@ COMMANDS = {
     "datagen": ("training.datagen_command", "generate training games"),
     "tune": ("training.tune_command", "fit the piece-square tables to training games"),
     "train": ("training.train_command", "train a network on training games"),
+    "learn": ("training.mcts.command", "teach the Monte Carlo search by self-play"),
     "duel": ("training.tuning.duel_command", "compare two settings of the search by games"),
     "spsa": ("training.tuning.spsa_command", "tune the numbers of the search by games"),
 }

@@ -59,6 +59,7 @@ class Engine:
         algorithm: str = "compiled",
         evaluation: str | None = None,
         eval_file: str | os.PathLike[str] | None = None,
+        policy_file: str | os.PathLike[str] | None = None,
         syzygy_path: str | os.PathLike[str] | None = None,
         skill_level: int = FULL_STRENGTH,
         elo: int | None = None,
@@ -76,7 +77,8 @@ class Engine:
                 whole("threads", threads, 1, MAX_THREADS),
                 one_of("algorithm", algorithm, ALGORITHMS),
                 None if evaluation is None else one_of("evaluation", evaluation, EVALUATIONS),
-                None if eval_file is None else Path(path_text("eval_file", eval_file)).absolute(),
+                _file("eval_file", eval_file),
+                _file("policy_file", policy_file),
                 None if syzygy_path is None else path_text("syzygy_path", syzygy_path),
                 skill,
                 None if seed is None else whole("seed", seed, None),
@@ -224,3 +226,7 @@ class Engine:
         if on_progress is not None and not callable(on_progress):
             raise refusal("on_progress", "a function", on_progress)
         return lambda: player.think(board, limits, control, multipv, on_progress)
+
+
+def _file(name: str, path: object) -> Path | None:
+    return None if path is None else Path(path_text(name, path)).absolute()

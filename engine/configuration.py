@@ -20,6 +20,7 @@ class Configuration:
     algorithm: str
     evaluation: str | None
     eval_file: Path | None
+    policy_file: Path | None
     syzygy_path: str | None
     skill: Skill | None
     seed: int | None
@@ -29,6 +30,7 @@ class Configuration:
         searchers.algorithm = self.algorithm
         searchers.hash_mb, searchers.threads = self.hash_mb, self.threads
         searchers.use_network_file(self.eval_file)
+        searchers.use_policy_file(self.policy_file)
         if self.evaluation:
             searchers.use_evaluation(self.evaluation)
         wait_for_core()

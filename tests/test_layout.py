@@ -25,6 +25,7 @@ MAY_IMPORT = {
     "engine.core.board": [*MACHINE, "engine.core.eval.pst"],  # a position keeps its tables' sum
     "engine.core.eval": [*MACHINE, "engine.core.board"],
     "engine.core.search": [*MACHINE, "engine.core.board", "engine.core.eval", "engine.core.syzygy"],
+    "engine.core.mcts": [*MACHINE, "engine.core.board", "engine.core.search"],
     "engine.core.syzygy": [*MACHINE, "engine.core.board"],
     "engine.core.deepening": [*MACHINE, "engine.core.board", "engine.core.search"],
     "engine.reference": [
@@ -49,7 +50,9 @@ MAY_IMPORT = {
     "bench.suite": [*SHARED, "runners"],
     "bench.speed": [*SHARED, "runners"],
     "analysis": SHARED,
-    "analysis.explain": [*SHARED, "analysis.arguments"],
+    "analysis.explain": [*SHARED, "analysis.arguments", "analysis.explain"],
+    "analysis.explain.drawing": ["analysis.explain.explanation"],
+    "analysis.explain.textbook": [*SHARED, "analysis.explain"],
     "analysis.play": [*SHARED, "analysis.arguments", "analysis.diagram"],
     "analysis.review": [
         *SHARED,
@@ -64,6 +67,7 @@ MAY_IMPORT = {
     "training.games": [*SHARED, "runners"],
     "training.labelling": [*SHARED, "training.games"],
     "training.learning": [*SHARED, "training.games"],
+    "training.mcts": [*SHARED, "runners", "training.games", "bench.stats"],
     "training.tuning": [*SHARED, "openings", "runners", "bench.stats"],
 }
 

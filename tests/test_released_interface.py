@@ -34,7 +34,7 @@ def test_every_flag_takes_what_it_took(command):
 
 @pytest.mark.parametrize("line", RELEASED["uci_options"], ids=lambda line: line.split()[2])
 def test_every_uci_option_is_offered_and_can_be_set(engine, line):
-    assert line in engine.sync("uci")
+    assert any(f"{each} var".startswith(f"{line} var") for each in engine.sync("uci"))
     name, _, kind = line.removeprefix("option name ").partition(" type ")
     value = "".join(f" value {default}" for default in kind.split()[2:3])
     assert engine.sync(f"setoption name {name}{value}") == []

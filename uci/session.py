@@ -9,7 +9,7 @@ from ..common.version import VERSION
 from ..engine.compiled.loader import BackgroundLoader
 from ..engine.driver.control import Control
 from ..engine.driver.player import Player
-from ..engine.driver.searchers import Searchers
+from ..engine.driver.searchers import COMPILED_ALGORITHMS, Searchers
 from ..engine.limits import Limits
 from ..engine.result import Result
 from . import openbench, perft, report
@@ -106,7 +106,7 @@ class Session:
         board = self._position.board
         limits = go.limits(board.turn, self._legal_searchmoves(board, go.searchmoves))
         self._stand_in.wait_to_search(limits, control)
-        if not self._plays_compiled() and self._searchers.algorithm == "compiled":
+        if not self._plays_compiled() and self._searchers.algorithm in COMPILED_ALGORITHMS:
             limits = self._stand_in.take_over(limits, go)
         if limits.clock is None:
             # A script may send `go` long before its turn comes. Only a real clock runs meanwhile.

@@ -70,6 +70,9 @@ class Settings:
             Combo("Algorithm", "compiled", ALGORITHMS, _setter(searchers, "algorithm")),
             Combo("Evaluation", searchers.evaluation, EVALUATIONS, searchers.use_evaluation),
             String("EvalFile", self._set_eval_file),
+            String(
+                "PolicyFile", lambda path: searchers.use_policy_file(Path(path) if path else None)
+            ),
             String("Debug Log File", console.log_to),
         ]
         if IS_TUNING_BUILD:

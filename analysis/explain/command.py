@@ -1,9 +1,10 @@
-"""`keelback explain`: draw the tree that minimax or alpha-beta searches."""
+"""`keelback explain`: draw the tree that a search builds."""
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ...common.arguments import add_encoding_argument, whole_number
 from ...common.errors import KeelbackError
@@ -12,126 +13,130 @@ from ...common.table import format_table
 from ...common.terminal import say
 from ...common.textfile import TextFile
 from ..arguments import board_from_fen
-from .as_json import tree_json
-from .as_svg import tree_svg
-from .as_text import tree_text
-from .explainer import ChessExplainer, Explainer, TextbookExplainer
-from .textbook_tree import MAX_CHARACTERS, MAX_LEVELS, Tree, parse_tree
+from .drawing.as_html import tree_html
+from .drawing.as_json import tree_json
+from .drawing.as_svg import tree_svg
+from .drawing.as_text import tree_text
+from .monte_carlo import DEFAULT_PLAYOUTS, MAX_PLAYOUTS
+from .searches import (
+    ALGORITHMS,
+    CHESS_DEPTH,
+    NODES_DRAWN,
+    Request,
+    Searched,
+    algorithm_for,
+    search_chess,
+    search_game,
+    search_tree,
+)
+from .textbook.notation import MAX_CHARACTERS, parse_tree
+from .textbook.tree import MAX_LEVELS, Tree, with_names
+from .tictactoe import TicTacToe
 from .trace import MAX_VISITS, SearchTooLargeError
 
-DEFAULT_DEPTH = 2
 MAX_DEPTH = 20
-NODES_DRAWN = 600  # unless --levels says otherwise, draw the levels that hold no more than this
 STANDARD_OUTPUT = Path("-")
+FORMS = {
+    "svg": (tree_svg, "a picture"),
+    "json": (tree_json, "JSON"),
+    "html": (tree_html, "a page that steps through the search"),
+}
+FLAGS_OF = {"board": "game", "root": "tree", "names": "tree", "free_leaves": "tree"}
+
+Search = Callable[[], Searched]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    subject = parser.add_mutually_exclusive_group()
-    subject.add_argument("--fen", help="a chess position (default: the start of a game)")
-    subject.add_argument("--tree", metavar="FILE", help="a textbook tree: JSON, or a file of it")
-    parser.add_argument(
-        "--depth",
-        type=whole_number(1, MAX_DEPTH),
-        metavar="N",
-        help=f"plies of chess to search (default: {DEFAULT_DEPTH})",
-    )
-    parser.add_argument(
-        "--algorithm",
-        choices=("minimax", "alphabeta", "expectiminimax"),
-        help="default: alphabeta, or expectiminimax for a tree with chance nodes",
-    )
-    parser.add_argument(
-        "--ordering",
-        action=argparse.BooleanOptionalAction,
-        help="try the most promising chess moves first (default: on)",
-    )
-    parser.add_argument(
-        "--levels",
-        type=whole_number(1, MAX_LEVELS),
-        metavar="N",
-        help=f"levels to draw below the root (default: as many as {NODES_DRAWN} nodes allow)",
-    )
+    def add_number(flag: str, least: int, most: int, meaning: str) -> None:
+        add(flag, type=whole_number(least, most), metavar="N", help=meaning)
+
+    add, subject = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    subject("--fen", help="a chess position (default: the start of a game)")
+    subject("--tree", metavar="FILE", help="a textbook tree, or a file of it")
+    subject("--game", type=lambda name: name.lower().replace("-", ""), choices=["tictactoe"])
+    add("--board", help="for tic-tac-toe, row by row, as in X.O/.X./... (default: empty)")
+    add("--algorithm", choices=ALGORITHMS, help="default: alphabeta, or what the tree needs")
+    add_number("--depth", 1, MAX_DEPTH, f"plies (default: {CHESS_DEPTH} of chess, or else all)")
+    add_number("--playouts", 1, MAX_PLAYOUTS, f"for mcts (default: {DEFAULT_PLAYOUTS})")
+    add_number("--seed", 0, 2**63, "for its random games")
+    meaning = "try the most promising chess moves first (default: on)"
+    add("--ordering", action=argparse.BooleanOptionalAction, help=meaning)
+    add("--root", type=str.lower, choices=("max", "min"), help="who chooses first in a tree")
+    add("--names", action="store_true", help="name a tree's nodes A, B1, B2, C1 and so on")
+    add("--free-leaves", action="store_true", help="mark leaves that cannot change the choice")
+    meaning = f"levels to draw below the root (default: as many as {NODES_DRAWN} nodes allow)"
+    add_number("--levels", 1, MAX_LEVELS, meaning)
     add_encoding_argument(parser)
-    output = parser.add_mutually_exclusive_group()
-    for flag, what in (("--svg", "a picture"), ("--json", "JSON")):
-        output.add_argument(
-            flag,
-            type=Path,
-            nargs="?",
-            const=STANDARD_OUTPUT,
-            metavar="FILE",
-            help=f"write {what} to FILE, or to standard output",
+    output = parser.add_mutually_exclusive_group().add_argument
+    for name, (_, what) in FORMS.items():
+        meaning = f"write {what} to FILE, or to standard output"
+        output(
+            f"--{name}", type=Path, nargs="?", const=STANDARD_OUTPUT, metavar="FILE", help=meaning
         )
-    output.add_argument(
-        "--compare", action="store_true", help="count the nodes of each algorithm; draw nothing"
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+    output("--compare", action="store_true", help="count the nodes of each algorithm; draw nothing")
+    add("--overwrite", action="store_true", help="replace FILE if it exists")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    file = arguments.svg or arguments.json
-    if file not in (None, STANDARD_OUTPUT):
-        check_suffix(file, ".svg" if arguments.svg else ".json")
+    form = next((name for name in FORMS if getattr(arguments, name)), None)
+    file = getattr(arguments, form) if form else STANDARD_OUTPUT
+    if file != STANDARD_OUTPUT:
+        check_suffix(file, f".{form}")
         source = Path(arguments.tree) if arguments.tree and _is_file(arguments.tree) else None
         check_outputs([file], inputs=[source], overwrite=arguments.overwrite)
 
-    chosen, rivals = _chess(arguments) if arguments.tree is None else _textbook(arguments)
+    chosen, rivals = _searches(arguments)
     if arguments.compare:
         say(_comparison(rivals))
         return 0
 
-    explainer = chosen()
-    levels = MAX_LEVELS if arguments.json else explainer.levels_that_fit(NODES_DRAWN)
-    explanation = explainer.explain(arguments.levels or levels)
-    render = tree_svg if arguments.svg else tree_json if arguments.json else tree_text
-    if file in (None, STANDARD_OUTPUT):
-        say(render(explanation))
+    searched = chosen()
+    shows_all = arguments.json and not arguments.game  # which has half a million nodes
+    levels = MAX_LEVELS if shows_all else searched.levels_that_fit(NODES_DRAWN)
+    explanation = searched.explain(arguments.levels or levels)
+    text = FORMS[form][0](explanation) if form else tree_text(explanation)
+    if file == STANDARD_OUTPUT:
+        say(text)
     else:
-        write_atomically(file, render(explanation) + "\n")
+        write_atomically(file, text + "\n")
         say(explanation.summary())
     return 0
 
 
-Search = Callable[[], Explainer[Any]]
-
-
-def _chess(arguments: argparse.Namespace) -> tuple[Search, dict[str, Search]]:
+def _searches(arguments: argparse.Namespace) -> tuple[Search, dict[str, Search]]:
     """The search that was asked for, and by name those that --compare runs."""
-    if arguments.algorithm == "expectiminimax":
-        raise KeelbackError("chess has no chance nodes: expectiminimax is for --tree")
-    board = board_from_fen(arguments.fen)
-    depth = arguments.depth or DEFAULT_DEPTH
-
-    def search(algorithm: str, ordering: bool) -> Search:
-        return lambda: ChessExplainer(board, algorithm, depth, ordering)
-
-    return search(arguments.algorithm or "alphabeta", arguments.ordering is not False), {
-        "minimax": search("minimax", ordering=False),
-        "alpha-beta": search("alphabeta", ordering=False),
-        "alpha-beta, ordered": search("alphabeta", ordering=True),
-    }
-
-
-def _textbook(arguments: argparse.Namespace) -> tuple[Search, dict[str, Search]]:
-    if arguments.depth or arguments.ordering:
-        raise KeelbackError(
-            "--depth and --ordering are for chess: a tree is searched left to right, to its leaves"
-        )
-    tree = _read_tree(arguments.tree, arguments.encoding)
-
-    def search(algorithm: str) -> Search:
-        return lambda: TextbookExplainer(tree, algorithm)
-
-    if not tree.has_chance():
-        rivals = {"minimax": search("minimax"), "alpha-beta": search("alphabeta")}
-        return search(arguments.algorithm or "alphabeta"), rivals
-    if arguments.algorithm not in (None, "expectiminimax"):
-        raise KeelbackError("this tree has chance nodes, so it needs --algorithm expectiminimax")
-    return search("expectiminimax"), {"expectiminimax": search("expectiminimax")}
+    for flag, subject in FLAGS_OF.items():
+        if getattr(arguments, flag) and getattr(arguments, subject) is None:
+            raise KeelbackError(f"--{flag.replace('_', '-')} goes with --{subject}")
+    asked = Request(arguments.algorithm, arguments.depth, arguments.playouts, arguments.seed or 0)
+    plain, pruned = (replace(asked, algorithm=n, playouts=None) for n in ("minimax", "alphabeta"))
+    if arguments.tree is None and not arguments.game:
+        search = partial(search_chess, board_from_fen(arguments.fen))
+        return partial(search, asked, arguments.ordering is not False), {
+            "minimax": partial(search, plain, False),
+            "alpha-beta": partial(search, pruned, False),
+            "alpha-beta, ordered": partial(search, pruned, True),
+        }
+    if arguments.ordering:
+        raise KeelbackError("--ordering is for chess: other games are searched left to right")
+    if arguments.game:
+        game = TicTacToe(arguments.board) if arguments.board else TicTacToe()
+        search = partial(search_game, game, title=f". MAX is {game.mover}")
+    else:
+        tree = _read_tree(arguments.tree, arguments.encoding)
+        tree = with_names(tree) if arguments.names else tree
+        sign = -1 if (arguments.root or tree.chooser) == "min" else 1
+        search = partial(search_tree, tree, sign=sign, marks_free_leaves=arguments.free_leaves)
+        if only := algorithm_for(tree):
+            return partial(search, asked), {only: partial(search, asked)}
+    rivals: dict[str, Search] = {"minimax": partial(search, plain)}
+    return partial(search, asked), rivals | {"alpha-beta": partial(search, pruned)}
 
 
 def _is_file(source: str) -> bool:
-    return not (source.lstrip().startswith(("[", "{")) and source.rstrip().endswith(("]", "}")))
+    """A tree ends in a bracket, and begins with one or has a title line."""
+    is_begun = source.lstrip().startswith(("[", "{")) or "\n" in source
+    return not (is_begun and source.rstrip().endswith(("]", "}")))
 
 
 def _read_tree(source: str, encoding: str | None) -> Tree:

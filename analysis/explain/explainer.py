@@ -6,17 +6,18 @@ The search counts every value for the player who is to move, and the explanation
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from decimal import Decimal
+from math import isinf
 from typing import Generic
 
 import chess
 
-from ...engine.reference.chess_game import ChessGame
-from ...engine.reference.game import Game, Move
-from ...engine.reference.piece_square import evaluate
+from ...common.terminal import printable
+from ...engine.reference import piece_square
+from ...engine.reference.chess_game import ChessGame, Evaluation
+from ...engine.reference.game import Move
 from ...formats.notation import score_text, to_score
-from .explanation import Explanation, Kind, Node
-from .textbook_tree import MAX_LEVELS, TextbookGame, Tree
-from .trace import MAX_VISITS, ChanceTracer, SearchTooLargeError, Tracer, Visit
+from .explanation import Explanation, Kind, Node, levels_that_fit, plain_number
+from .trace import MAX_VISITS, SearchTooLargeError, TracedGame, Tracer, Visit
 
 TITLES = {"minimax": "Minimax", "alphabeta": "Alpha-beta", "expectiminimax": "Expectiminimax"}
 
@@ -24,7 +25,7 @@ TITLES = {"minimax": "Minimax", "alphabeta": "Alpha-beta", "expectiminimax": "Ex
 class Explainer(ABC, Generic[Move]):
     """Searches a game with a tracer, then replays the visits to put them into words."""
 
-    game: Game[Move]
+    game: TracedGame[Move]
 
     def __init__(self, tracer: Tracer[Move], algorithm: str, depth: int) -> None:
         self._algorithm = algorithm
@@ -35,12 +36,7 @@ class Explainer(ABC, Generic[Move]):
         self.leaves = sum(not visit.children for visit in self._root.walk())
 
     def levels_that_fit(self, nodes: int) -> int:
-        """How many levels below the root hold no more than this many nodes. At least one."""
-        levels, level = 0, self._root.children
-        while level and (nodes := nodes - len(level)) >= 0:
-            levels += 1
-            level = [child for visit in level for child in visit.children]
-        return max(levels, 1)
+        return levels_that_fit(self._root, nodes, lambda visit: visit.children)
 
     @abstractmethod
     def explain(self, levels: int) -> Explanation:
@@ -53,6 +49,9 @@ class Explainer(ABC, Generic[Move]):
     def _odds(self) -> Sequence[Decimal]:
         return ()
 
+    def _annotate(self, node: Node) -> None:
+        """Add what else the game knows of the position where it stands."""
+
     def _cut_node(self, move: Move, sign: int, levels: int) -> Node:
         return Node(self._name(move), "max" if sign > 0 else "min")
 
@@ -60,14 +59,16 @@ class Explainer(ABC, Generic[Move]):
         """`sign` is 1 if MAX is to move, and -1 if MIN is."""
         odds = self._odds()
         player: Kind = "max" if sign > 0 else "min"
-        node = Node(None, "chance" if odds else player if visit.children else "leaf")
-        node.value = _for_max(visit.value, sign)
+        node = Node(None, "leaf" if not visit.children else "chance" if odds else player)
+        node.value = for_max(visit.value, sign)
+        self._annotate(node)
         node.best = tuple(self.game.line) == self._best_line[: len(self.game.line)]
         if visit.window:
-            alpha, beta = sorted(_for_max(limit, sign) for limit in visit.window)
+            alpha, beta = sorted(for_max(limit, sign) for limit in visit.window)
             node.window = (alpha, beta)
             # Outside the window a value is only a bound, unless nothing below it was cut.
-            if not alpha < node.value < beta and any(below.moves_cut for below in visit.walk()):
+            is_outside = not (alpha < node.value < beta or isinf(node.value))
+            if is_outside and any(below.moves_cut for below in visit.walk()):
                 node.bound = "upper" if node.value <= alpha else "lower"
 
         if levels == 0:
@@ -91,49 +92,40 @@ class Explainer(ABC, Generic[Move]):
         return node
 
 
-class TextbookExplainer(Explainer[int]):
-    game: TextbookGame
-
-    def __init__(self, tree: Tree, algorithm: str) -> None:
-        self.game = TextbookGame(tree)
-        self._total_leaves = tree.leaves()
-        tracer = ChanceTracer(self.game) if algorithm == "expectiminimax" else Tracer(self.game)
-        super().__init__(tracer, algorithm, depth=MAX_LEVELS)
+class GameExplainer(Explainer[Move]):
+    def __init__(
+        self, game: TracedGame[Move], algorithm: str, depth: int, players: str = ""
+    ) -> None:
+        self.game, self._title = game, TITLES[algorithm] + players
+        super().__init__(Tracer(game), algorithm, depth)
 
     def explain(self, levels: int) -> Explanation:
         return Explanation(
-            title=TITLES[self._algorithm],
+            title=self._title,
             algorithm=self._algorithm,
             root=self._describe(self._root, 1, levels),
-            best_line=list(self._best_line),
+            best_line=list(map(self._name, self._best_line)),
             nodes=self.nodes,
             leaves=self.leaves,
-            total_leaves=self._total_leaves,
-            number=lambda value: f"{value:.15g}" if value == int(value) else f"{value:.6g}",
+            total_leaves=None,
+            number=plain_number,
         )
 
-    def _name(self, move: int) -> int:
-        return move
-
-    def _odds(self) -> Sequence[Decimal]:
-        return self.game.odds()
-
-    def _cut_node(self, move: int, sign: int, levels: int) -> Node:
-        """The whole tree is known, so show the reader what the search never saw."""
-        node = super()._cut_node(move, sign, levels)
-        self.game.play(move)
-        if (result := self.game.result()) is not None:
-            node.kind, node.value = "leaf", _for_max(result, sign)
-        elif levels > 0:
-            node.children = [self._cut_node(each, -sign, levels - 1) for each in self.game.moves()]
-        self.game.undo()
-        return node
+    def _name(self, move: Move) -> str:
+        return printable(str(move))
 
 
 class ChessExplainer(Explainer[chess.Move]):
     game: ChessGame
 
-    def __init__(self, board: chess.Board, algorithm: str, depth: int, ordering: bool) -> None:
+    def __init__(
+        self,
+        board: chess.Board,
+        algorithm: str,
+        depth: int,
+        ordering: bool = True,
+        evaluate: Evaluation = piece_square.evaluate,
+    ) -> None:
         if _expected_nodes(board, algorithm, depth) > MAX_VISITS:
             raise SearchTooLargeError
         self.game = ChessGame(board, evaluate, ordering=ordering)
@@ -153,14 +145,14 @@ class ChessExplainer(Explainer[chess.Move]):
             nodes=self.nodes,
             leaves=self.leaves,
             total_leaves=None,
-            number=lambda value: score_text(to_score(int(value))),
+            number=lambda value: score_text(to_score(round(value))),
         )
 
     def _name(self, move: chess.Move) -> str:
         return self.game.board.san(move)
 
 
-def _for_max(value: float, sign: int) -> float:
+def for_max(value: float, sign: int) -> float:
     return sign * value + 0  # adding 0 turns -0.0 into 0.0
 
 

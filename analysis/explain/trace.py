@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import inf
-from typing import Generic
+from typing import Generic, Protocol
 
 from ...common.errors import KeelbackError
 from ...engine.reference.game import Game, Move
 from ...engine.reference.minimax import BestLine, TreeSearch
-from .expectiminimax import Expectiminimax
 
-MAX_VISITS = 500_000
+MAX_VISITS = 600_000  # enough for the whole of tic-tac-toe
 
 
 class SearchTooLargeError(KeelbackError):
     def __init__(self) -> None:
         super().__init__(f"this search needs over {MAX_VISITS:,} nodes; choose a smaller --depth")
+
+
+class TracedGame(Game[Move], Protocol[Move]):
+    line: list[Move]  # the moves that lead from the root to this position
 
 
 @dataclass(slots=True)
@@ -42,8 +45,9 @@ class Tracer(TreeSearch[Move]):
 
     root: Visit[Move]
 
-    def __init__(self, game: Game[Move]) -> None:
+    def __init__(self, game: TracedGame[Move]) -> None:
         super().__init__(game)
+        self._line = game.line
         self._open: list[Visit[Move]] = []
         self._visits = 0
 
@@ -63,7 +67,7 @@ class Tracer(TreeSearch[Move]):
         if self._visits > MAX_VISITS:
             raise SearchTooLargeError
         if self._open:
-            visit = Visit(self.game.line[-1], window)
+            visit = Visit(self._line[-1], window)
             self._open[-1].children.append(visit)
         else:
             visit = self.root = Visit(None, window)
@@ -73,7 +77,3 @@ class Tracer(TreeSearch[Move]):
     def _leave(self, line: BestLine[Move]) -> BestLine[Move]:
         self._open.pop().value = line.value
         return line
-
-
-class ChanceTracer(Tracer[int], Expectiminimax):
-    """Traces expectiminimax."""

@@ -6,6 +6,7 @@ import time
 from ...common.terminal import say, warn
 from ..core.machine import jit
 from ..core.machine.cache import cache_folder
+from .monte_carlo import TREE_ENTRY_POINTS
 from .searcher import ENTRY_POINTS
 
 
@@ -19,7 +20,9 @@ def run(arguments: argparse.Namespace) -> int:
     from ..core.machine.loading import is_cached
 
     started = time.perf_counter()
-    missing = [function for function in ENTRY_POINTS if not is_cached(function)]
+    missing = [
+        function for function in (*ENTRY_POINTS, *TREE_ENTRY_POINTS) if not is_cached(function)
+    ]
     for number, function in enumerate(missing, start=1):
         warn(f"compiling {number}/{len(missing)}: {function.__name__}")
         jit.load(function)

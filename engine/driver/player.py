@@ -92,7 +92,7 @@ class Player:
             control,
             report,
             line_count=max(multipv, effort.candidates) if effort else multipv,
-            aspiration=self.searchers.is_compiled(searcher),
+            aspiration=self.searchers.aims_its_window(searcher),
             enough_nodes=effort.nodes if effort else None,
             worse_moves=worse_moves,
         ).run(board)

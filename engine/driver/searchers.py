@@ -6,7 +6,9 @@ from pathlib import Path
 import chess
 
 from ...common.errors import KeelbackError
+from ..compiled.monte_carlo import MonteCarloSearcher
 from ..compiled.network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
+from ..compiled.policy_file import SHIPPED_POLICY, Policy, load_policy
 from ..compiled.searcher import CompiledSearcher
 from ..core.eval.nnue import Weights
 from ..core.syzygy.shelf import Shelf
@@ -14,7 +16,8 @@ from ..reference.piece_square import evaluate, evaluate_in_python
 from ..reference.searcher import Algorithm, ReferenceSearcher
 from ..searcher import Probing, Searcher
 
-ALGORITHMS = ("compiled", "alphabeta", "minimax")
+ALGORITHMS = ("compiled", "alphabeta", "minimax", "mcts")
+COMPILED_ALGORITHMS = ("compiled", "mcts")
 EVALUATIONS = ("nnue", "pst")
 DEFAULT_HASH_MB = 32
 MAX_HASH_MB = 1 << 20
@@ -33,16 +36,21 @@ class Searchers:
         self.threads = 1
         self.evaluation = DEFAULT_EVALUATION
         self._network: Network | None = None  # None for the shipped one, until it is needed
+        self._policy: Policy | None = None  # likewise
         self._is_core_loaded = is_core_loaded
         self._notify = notify
         self._compiled: CompiledSearcher | None = None
         # What the compiled searcher was last asked for.
         self._hash_mb_asked = self._threads_asked = 0
         self._network_asked: Network | None = None
+        self._policy_asked: Policy | None = None
 
     def use_network_file(self, path: Path | None) -> None:
         """None means the shipped network. A bad file raises, and leaves the current one in use."""
         self._network = load_network(path) if path else None
+
+    def use_policy_file(self, path: Path | None) -> None:
+        self._policy = load_policy(path) if path else None
 
     def use_evaluation(self, evaluation: str) -> None:
         if evaluation == "nnue":
@@ -50,7 +58,7 @@ class Searchers:
         self.evaluation = evaluation
 
     def current(self) -> Searcher:
-        if self._is_core_loaded() and self.algorithm == "compiled":
+        if self._is_core_loaded() and self.algorithm in COMPILED_ALGORITHMS:
             return self._set_up_compiled()
         algorithm: Algorithm = "minimax" if self.algorithm == "minimax" else "alphabeta"
         return ReferenceSearcher(algorithm, evaluate=self._piece_square())
@@ -69,6 +77,9 @@ class Searchers:
         if self._compiled:
             self._compiled.set_tablebases(shelf, probing)
 
+    def aims_its_window(self, searcher: Searcher) -> bool:
+        return self.is_compiled(searcher) and self.algorithm != "mcts"
+
     def evaluate(self, board: chess.Board) -> int:
         """The static score that the current searcher would give."""
         if self.is_compiled(self.current()) and self._compiled:
@@ -77,7 +88,8 @@ class Searchers:
 
     def weights(self) -> Weights:
         """Those that the current algorithm evaluates by."""
-        return self._set_up_compiled().weights if self.algorithm == "compiled" else Weights()
+        is_compiled = self.algorithm in COMPILED_ALGORITHMS
+        return self._set_up_compiled().weights if is_compiled else Weights()
 
     def new_game(self) -> None:
         if self._compiled:  # the reference searchers remember nothing
@@ -87,8 +99,17 @@ class Searchers:
         return evaluate if self._is_core_loaded() else evaluate_in_python
 
     def _set_up_compiled(self) -> CompiledSearcher:
-        if self._compiled is None:
-            self._compiled = CompiledSearcher()
+        is_tree = self.algorithm == "mcts"
+        if self._compiled is None or is_tree != isinstance(self._compiled, MonteCarloSearcher):
+            self._compiled = None  # its memory first
+            self._compiled = MonteCarloSearcher() if is_tree else CompiledSearcher()
+            self._hash_mb_asked = self._threads_asked = 0
+            self._network_asked = self._policy_asked = None
+        if isinstance(self._compiled, MonteCarloSearcher):
+            self._policy = self._policy or load_policy(SHIPPED_POLICY)
+            if self._policy is not self._policy_asked:
+                self._policy_asked = self._policy
+                self._compiled.set_policy(self._policy)
         network = self._network_to_use()
         if network is not self._network_asked:
             self._network_asked = network
@@ -96,7 +117,8 @@ class Searchers:
         if self.threads != self._threads_asked:
             self._threads_asked = self.threads
             if (got := self._compiled.set_threads(self.threads)) < self.threads:
-                self._notify(f"could not start {self.threads} threads; using {got}")
+                fault = "mcts cannot use" if is_tree else "could not start"
+                self._notify(f"{fault} {self.threads} threads; using {got}")
         if self.hash_mb != self._hash_mb_asked:
             self._hash_mb_asked = self.hash_mb
             if (got := self._compiled.set_hash(self.hash_mb)) < self.hash_mb:

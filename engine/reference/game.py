@@ -1,4 +1,4 @@
-"""All that minimax needs to know about a game. Chess provides it, and so does a textbook tree."""
+"""All that a search needs to know about a game. Chess provides it, and so does a textbook tree."""
 
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
@@ -11,8 +11,6 @@ class Game(Protocol[Move]):
 
     It stands at one position at a time. Every value is for the player who is to move there.
     """
-
-    line: list[Move]  # the moves that lead from the root to this position
 
     def result(self) -> float | None:
         """The value of the game if it is over, and None if there is a move to make."""

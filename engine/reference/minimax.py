@@ -45,7 +45,7 @@ class TreeSearch(Generic[Move]):
             self.game.play(move)
             line = self.minimax(depth - 1).after(move)
             self.game.undo()
-            if line.value > best.value:
+            if line.value > best.value or not best.moves:
                 best = line
         return best
 
@@ -66,7 +66,7 @@ class TreeSearch(Generic[Move]):
             self.game.play(move)
             line = self.alphabeta(depth - 1, -beta, -alpha).after(move)
             self.game.undo()
-            if line.value > best.value:
+            if line.value > best.value or not best.moves:
                 best = line
             if best.value >= beta:
                 break  # the opponent will not allow this position, so its other moves are moot

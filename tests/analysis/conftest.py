@@ -21,3 +21,23 @@ def analyse(monkeypatch, capsys, tmp_path):
         return capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def explain(monkeypatch, capsys):
+    """Runs the command, and returns what it printed: on standard error if it must fail."""
+
+    def run(*words, fails=False):
+        monkeypatch.setattr(sys, "argv", ["keelback", "explain", *map(str, words)])
+        assert main() == int(fails)
+        return capsys.readouterr()[int(fails)]
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser(installed):
+    chromium = installed("chromium")
+    sync_api = pytest.importorskip("playwright.sync_api")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keelback.__main__ import main
-from keelback.analysis.explain.as_json import tree_json
-from keelback.analysis.explain.explainer import TextbookExplainer
-from keelback.analysis.explain.textbook_tree import MAX_LEVELS, MAX_NODES, parse_tree
+from keelback.analysis.explain.drawing.as_json import tree_json
+from keelback.analysis.explain.textbook.explainer import TextbookExplainer
+from keelback.analysis.explain.textbook.notation import MAX_NODES, parse_tree
+from keelback.analysis.explain.textbook.tree import MAX_LEVELS
 from keelback.engine.core.scores import INFINITE, MATE
 from keelback.engine.reference.searcher import ReferenceSearcher
 
@@ -30,18 +30,6 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 values = st.integers(-9, 9)
 trees = st.recursive(values, lambda nodes: st.lists(nodes, min_size=1, max_size=4), max_leaves=40)
-
-
-@pytest.fixture
-def explain(monkeypatch, capsys):
-    """Runs the command, and returns what it printed: on standard error if it must fail."""
-
-    def run(*words, fails=False):
-        monkeypatch.setattr(sys, "argv", ["keelback", "explain", *map(str, words)])
-        assert main() == int(fails)
-        return capsys.readouterr()[int(fails)]
-
-    return run
 
 
 def traced(tree, algorithm):
@@ -155,7 +143,12 @@ def test_a_roll_is_nobodys_turn(explain):
         ('{"chance": [["1/0", 1]]}', 'probability "1/0"'),
         ('{"chance": [0.5, 1]}', "not [probability, node]"),
         ('{"chance": [[1, 1]], "chance": [[1, 2]]}', "same key twice"),
-        ('{"max": [1]}', '"max"'),
+        ('[{"max": [1]}]', "node 1 of the tree is marked max, but it is MIN's turn"),
+        ('{"max": [1], "A": 2}', '"max"'),
+        ("[(1, 2), (1, 2, 3)]", "node 2 of the tree needs 2 utilities"),
+        ("((1, 2), (3, 4))", "round brackets hold"),
+        ('{"chance": [[1, inf]]}', "cannot have infinite"),
+        ("[+.5, (1, 2), x]", "line 1, column 15"),
         ("[1, true]", "node 2 of the tree is true"),
         ('[1, "2"]', 'is "2", not a number'),
         ("[NaN]", "not a number between"),
@@ -171,7 +164,9 @@ def test_a_bad_tree_gets_its_cause(explain, tmp_path, text, cause):
     assert cause in explain("--tree", tmp_path / "tree.json", fails=True)
 
 
-@pytest.mark.parametrize("form", [[], ["--json"], ["--svg"]])
+@pytest.mark.parametrize(
+    "form", [[], ["--json"], ["--svg"], ["--html"], ["--names", "--free-leaves"]]
+)
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"chance": [[1, ', "]]}")])
 def test_the_deepest_tree_allowed_can_be_drawn(explain, form, opening, closing):
     assert "777" in explain("--tree", opening * MAX_LEVELS + "777" + closing * MAX_LEVELS, *form)
@@ -271,7 +266,12 @@ def test_levels_limits_the_drawing_and_not_the_search(explain):
         (["--fen", "8/8/8/8/8/8/4P3/4K3 w - - 0 1"], "no king"),
         (["--fen", f"{chess.STARTING_FEN} and more"], "and more"),
         (["--algorithm", "expectiminimax"], "no chance nodes"),
-        (["--tree", "[1]", "--depth", 1], "for chess"),
+        (["--tree", "[1]", "--ordering"], "for chess"),
+        (["--tree", "[[1]]", "--depth", 1], "node 1 of the tree needs a value"),
+        (["--board", "X........"], "goes with --game"),
+        (["--game", "tictactoe", "--board", "XX"], "expected nine"),
+        (["--game", "tictactoe", "--board", "XXX......"], "no game"),
+        (["--playouts", 5], "for the algorithm mcts"),
         (["--tree", "absent.json"], "cannot read absent.json"),
     ],
 )

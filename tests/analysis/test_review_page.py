@@ -8,8 +8,6 @@ import pytest
 from support.commands import run_keelback
 from support.matches import play, scripted
 
-sync_api = pytest.importorskip("playwright.sync_api")
-
 MARKUP = "</script><img src=x onerror=alert(1)><!-- & $style"
 GAMES = f"""[White "{MARKUP}"]
 [Black "Défenseur \\"D\\""]
@@ -35,13 +33,6 @@ GAMES = f"""[White "{MARKUP}"]
 
 1. O-O-O *
 """
-
-
-@pytest.fixture(scope="module")
-def browser(installed):
-    chromium = installed("chromium")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")

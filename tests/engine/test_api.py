@@ -152,7 +152,7 @@ def test_a_new_game_repeats_a_search_exactly(engine):
     [
         (lambda _: Engine(hash_mb=0), "hash_mb"),
         (lambda _: Engine(threads=257), "from 1 to 256"),
-        (lambda _: Engine(algorithm="mcts"), "one of compiled"),
+        (lambda _: Engine(algorithm="oracle"), "one of compiled"),
         (lambda _: Engine(evaluation="oracle"), "one of nnue"),
         (lambda _: Engine(eval_file="no such file.nnue"), "no such file.nnue"),
         (lambda _: Engine(elo=1500, skill_level=3), "not both"),

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 from xml.etree import ElementTree
 
-from .explanation import ALPHA, BETA, Explanation, Node
+from ..explanation import ALPHA, BETA, Explanation, Node
 
 # All in pixels.
 ROW = 100
@@ -51,6 +52,7 @@ class _Box:
     reason: str  # for the cut below it
     children: list["_Box"]
     x: float = 0
+    marks: dict[str, Any] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -66,16 +68,21 @@ class _Box:
             yield from child.walk(level + 1)
 
 
-def tree_svg(explanation: Explanation) -> str:
+def tree_svg(explanation: Explanation, numbers: dict[int, int] | None = None) -> str:
+    """`numbers` gets a number for the `id` of each node, which marks its parts of the picture."""
     root = _box(explanation, explanation.root, cut=False)
     right = _place(root, GUTTER)
     kinds: dict[int, set[str]] = defaultdict(set)
     for box, level in root.walk():
-        kinds[level].add(box.node.kind)
+        if box.state != "cut" or explanation.total_leaves is not None:
+            kinds[level].add(f"player {box.node.player}" if box.node.player else box.node.kind)
+        if numbers is not None:
+            box.marks = {"data-node": numbers.setdefault(id(box.node), len(numbers))}
 
     title = explanation.title
     if explanation.root.window:
         title += f". Under each value is the window [{ALPHA}, {BETA}]"
+    title += f". {explanation.legend()}" if explanation.legend() else ""
     text_width = max(len(title) * (CHARACTER + 1), len(explanation.summary()) * SMALL_CHARACTER)
     width = round(max(right, MARGIN + text_width) + MARGIN)
     height = _y(len(kinds) - 1) + ROW // 2
@@ -106,16 +113,20 @@ def _box(explanation: Explanation, node: Node, *, cut: bool) -> _Box:
         children += [_box(explanation, branch, cut=True) for branch in node.cut]
     elif node.cut:
         # Chess positions have too many moves to draw each one that was not searched.
-        children.append(_Box(Node(None, "leaf"), "cut", "", [f"{len(node.cut)} more"], "", []))
+        children.append(_Box(node.cut[0], "cut", "", [f"{len(node.cut)} more"], "", []))
 
-    lines = [f"{MARKS[node.kind]} {explanation.value_text(node)}".strip()]
-    lines += filter(None, [explanation.window_text(node)])
-    label = node.move if isinstance(node.move, str) else ""
+    lines = [f"{mark_of(node)} {explanation.value_text(node)}{'?' * node.is_free}".strip()]
+    lines += filter(None, [explanation.window_text(node), explanation.visits_text(node)])
+    label = node.name or (node.move if isinstance(node.move, str) else "")
     if node.probability is not None:
-        label = f"{float(node.probability):.3g}"
+        label = f"{node.name} {float(node.probability):.3g}".strip()
     reason = f"cut: {explanation.cut_test(node)}" if node.cut else ""
     state = "cut" if cut else "best" if node.best else ""
     return _Box(node, state, label, lines, reason, children)
+
+
+def mark_of(node: Node) -> str:
+    return "" if node.player else MARKS[node.kind]
 
 
 def _place(box: _Box, left: float) -> float:
@@ -142,8 +153,9 @@ def _y(level: int) -> int:
 def _draw_level(svg: ElementTree.Element, level: int, kinds: set[str], width: int) -> None:
     if level % 2 == 0:
         _add(svg, "rect", "band", y=_y(level) - ROW // 2, width=width, height=ROW)
-    names = [name for kind, name in LEVEL_NAMES.items() if kind in kinds] or ["leaves"]
-    for row, name in enumerate(names):
+    names = sorted(kind for kind in kinds if kind not in MARKS)
+    names += [name for kind, name in LEVEL_NAMES.items() if kind in kinds]
+    for row, name in enumerate(names or ["leaves"]):
         _add(svg, "text", "level", name, x=MARGIN, y=_y(level) + 4 + 15 * row)
 
 
@@ -153,12 +165,12 @@ def _draw_edges(svg: ElementTree.Element, box: _Box, level: int) -> None:
         bottom = _y(level + 1) - child.height / 2
         bend = (top + bottom) / 2
         curve = f"M{box.x:g},{top:g} C{box.x:g},{bend:g} {child.x:g},{bend - 14:g}"
-        _add(svg, "path", f"edge {child.state}", d=f"{curve} {child.x:g},{bottom:g}")
+        _add(svg, "path", f"edge {child.state}", d=f"{curve} {child.x:g},{bottom:g}", **child.marks)
 
 
 def _draw_box(svg: ElementTree.Element, explanation: Explanation, box: _Box, level: int) -> None:
     top = _y(level) - box.height / 2
-    group = _add(svg, "g", f"node {box.node.kind} {box.state}")
+    group = _add(svg, "g", f"node {box.node.kind} {box.state}", **box.marks)
     _add(group, "rect", x=box.x - box.width / 2, y=top, width=box.width, height=box.height, rx=6)
     _add(group, "text", "value", box.lines[0], x=box.x, y=top + 17)
     for line in box.lines[1:]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from .explanation import ALPHA, BETA, Explanation, Node
+from ..explanation import ALPHA, BETA, Explanation, Node
 
+KINDS = {"max": "MAX", "min": "MIN", "chance": "chance", "leaf": ""}
 CUT_MOVES_NAMED = 3  # a longer list of chess moves is only counted
 
 
@@ -11,8 +12,13 @@ def tree_text(explanation: Explanation) -> str:
     legend = "* marks the best line."
     if explanation.root.window:
         legend += f" [{ALPHA}, {BETA}] is the window on entering a node."
+    legend += f" {explanation.legend()}." if explanation.legend() else ""
     lines = [f"{explanation.title}.", legend, "", *_branch(explanation, explanation.root)]
-    return "\n".join([*lines, "", explanation.summary()])
+    lines += ["", explanation.summary()]
+    if explanation.free_leaves is not None:
+        free = ", ".join(explanation.free_leaves) or "none"
+        lines.append(f"Leaves that could take any value without changing the choice: {free}.")
+    return "\n".join(lines)
 
 
 def _branch(explanation: Explanation, node: Node) -> Iterator[str]:
@@ -28,10 +34,11 @@ def _branch(explanation: Explanation, node: Node) -> Iterator[str]:
 
 def _label(explanation: Explanation, node: Node) -> str:
     parts = [
-        "" if node.move is None else f"{node.move}:",
+        f"{node.name or node.move}:" if node.name or node.move else "",
         "" if node.probability is None else f"p={float(node.probability):.4g}",
-        {"max": "MAX", "min": "MIN", "chance": "chance", "leaf": ""}[node.kind],
-        explanation.value_text(node),
+        f"player {node.player}" if node.player else KINDS[node.kind],
+        explanation.value_text(node) + "?" * node.is_free,
+        explanation.visits_text(node),
         "*" if node.best else "",
         explanation.window_text(node),
         f"({node.nodes_hidden:,} more below)" if node.nodes_hidden else "",
@@ -49,6 +56,7 @@ def _cut_moves(explanation: Explanation, node: Node) -> str:
 
 def _as_written(explanation: Explanation, node: Node) -> str:
     """A part of a textbook tree, as it stood in the file."""
+    name = f"{node.name}=" if node.name else ""
     if node.kind == "leaf":
-        return explanation.value_text(node)
-    return "[" + (",".join(_as_written(explanation, child) for child in node.children) or "…") + "]"
+        return name + explanation.value_text(node) + "?" * node.is_free
+    return f"{name}[{','.join(_as_written(explanation, child) for child in node.children) or '…'}]"

@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from ...engine.reference.minimax import BestLine, TreeSearch
-from .textbook_tree import TextbookGame
+from ....engine.reference.minimax import BestLine, TreeSearch
+from .tree import TextbookGame
 
 
 class Expectiminimax(TreeSearch[int]):
@@ -12,7 +12,7 @@ class Expectiminimax(TreeSearch[int]):
     def minimax(self, depth: int) -> BestLine[int]:
         """A player takes the best child. Chance takes the average, and the best line ends there."""
         odds = self.game.odds()
-        if not odds:
+        if not odds or depth == 0:
             return super().minimax(depth)
 
         # In decimal, so that the result is the one that a reader gets on paper.

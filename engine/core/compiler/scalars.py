@@ -50,6 +50,15 @@ scale_to_range = _on_integers(_multiply_high, 2)
 
 
 @intrinsic
+def root_of(_typer: Any, number: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        square_root = builder.module.declare_intrinsic("llvm.sqrt", [ir.DoubleType()])
+        return builder.call(square_root, arguments)
+
+    return types.float64(types.float64), generate
+
+
+@intrinsic
 def copy_record(_typer: Any, target: Any, source: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
         cgutils.raw_memcpy(builder, *arguments, INT64(target.record.dtype.itemsize), 1)

@@ -3,6 +3,7 @@
 The bodies say what they do. Kernels get the instructions themselves, from `compiler/scalars.py`.
 """
 
+import math
 from typing import Any
 
 from .jit import instruction
@@ -57,6 +58,12 @@ def wrapping_multiply(a: int, b: int) -> int:
 def divide(a: int, b: int) -> int:
     """Rounds toward zero, unlike `//`, so that a score and its negation shrink alike."""
     return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+@instruction
+def root_of(number: float) -> float:
+    """numba's `math.sqrt` would call the C library."""
+    return math.sqrt(number)
 
 
 @instruction

@@ -91,13 +91,13 @@ def test_the_search_sees_into_the_tables(folder):
     assert won.tbhits and drawn.tbhits
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "probes"), [("Limit", 4, True), ("Limit", 2, False), ("Depth", 100, False)]
-)
-def test_options_limit_the_probes(engine, folder, name, value, probes):
-    engine.set("SyzygyPath", folder)
-    engine.set(f"SyzygyProbe{name}", value)
-    assert bool(engine.search("depth 2", DRAWN_BY_A_TRADE).last["tbhits"]) == probes
+def test_options_limit_the_probes(engine, folder):
+    def hits(name, value):
+        engine.reset().set("SyzygyPath", folder)
+        engine.set(f"SyzygyProbe{name}", value)
+        return engine.search("depth 2", DRAWN_BY_A_TRADE).last["tbhits"]
+
+    assert hits("Limit", 4) > hits("Depth", 100) > hits("Limit", 2) == 0
 
 
 @pytest.mark.parametrize(("rule", "score"), [("true", "cp 0"), ("false", "cp 20000")])

@@ -1,0 +1,1 @@
+"""The forms that an explanation is given in."""

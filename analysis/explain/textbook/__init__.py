@@ -1,0 +1,1 @@
+"""The game trees of textbooks."""

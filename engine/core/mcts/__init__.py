@@ -1,0 +1,1 @@
+"""Monte Carlo tree search, compiled. Read `reference/monte_carlo.py` first."""

@@ -1,0 +1,1 @@
+"""Teaching the networks of the Monte Carlo search."""
