@@ -198,8 +198,8 @@ QUIESCENCE_MAX_LOSS = tunable(40, 0, 200, 25)
 QUIESCENCE_MAX_MOVES = 2  # after these, only recaptures
 
 # Monte Carlo tree search, where values run from -1 to 1
-MCTS_EXPLORATION = 0.6
-MCTS_UNTRIED_DISCOUNT = 0.1  # an untried move is taken to be this much worse than its position
+MCTS_EXPLORATION = 0.8
+MCTS_UNTRIED_DISCOUNT = 0.02  # an untried move is taken to be this much worse than its position
 MCTS_CAUTION = 0.5  # an average is trusted less by this, over the root of its visits
 MCTS_TEMPERATURE = 1.0  # above 1 flattens the policy
 MCTS_VALUE_SCALE = 500  # the score that stands for a value of 0.71

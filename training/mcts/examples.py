@@ -26,7 +26,6 @@ from ...engine.core.search.state import Frame
 
 MOST_EXAMPLE_MOVES = 64  # the few positions with more are passed over
 VALUE_WEIGHT = 0.25  # one result serves a whole game, so it is noisier than a move's visits
-LEAST_ERROR = 0.002  # a move that is predicted this well is not worth a step
 
 
 class Example(Record):
@@ -85,7 +84,7 @@ def learn_example(pupil: Pupil, example: Example, rate: float) -> None:
     for index in range(example.move_count):
         pupil.policy_loss -= example.targets[index] * math.log(pupil.chances[index] + 1e-9)
         error = pupil.chances[index] - example.targets[index]
-        for fact in range(FACTS if abs(error) > LEAST_ERROR else 0):
+        for fact in range(FACTS):
             correct_row(pupil, example.facts[index][fact], error, rate)
     if weights.has_value:
         error = value_of(weights, pupil.hidden) - example.result
