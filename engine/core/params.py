@@ -24,7 +24,6 @@ ALL_TECHNIQUES = 255
 # Iterative deepening
 ASPIRATION_FIRST_DEPTH = 4  # shallower scores swing too much to aim at
 ASPIRATION_HALF_WIDTH = tunable(15, 5, 40, 3)
-ASPIRATION_WIDENING_PERCENT = tunable(3, 0, 12, 1)
 ASPIRATION_GROWTH_PERCENT = tunable(150, 120, 220, 10)  # after each failure
 ASPIRATION_MOST_PLIES_OFF = 3
 ONLY_MOVE_DEPTH = 4  # enough for a score, and a reply to ponder on
@@ -39,8 +38,6 @@ EXCHANGE_VALUES = (150, 540, 550, 830, 1600, 0, 0)
 # Evaluation
 # The fifty-move count at which a score would have faded to nothing:
 FADE_PLIES = tunable(220, 130, 400, 25)
-MIDDLING_PIECES = 9  # kings included
-WORTH_PER_PIECE = tunable(16, 0, 50, 6)  # in 1024ths, for each piece more than that
 KNOWN_WIN = 6000  # no network scores as much
 BARE_KING_BONUS = 1000  # beside the material, so that taking the last pawn never lowers a score
 EDGE_BONUS = 40
@@ -123,7 +120,7 @@ PROBCUT_MIN_DEPTH = 5
 PROBCUT_REDUCTION = 4
 PROBCUT_MARGIN = tunable(200, 110, 350, 25)
 PROBCUT_IMPROVING_DISCOUNT = tunable(50, 0, 100, 12)
-TABLE_PROBCUT_MARGIN = tunable(380, 200, 9000, 45)
+TABLE_PROBCUT_MARGIN = tunable(380, 200, 700, 45)
 
 # Internal iterative reductions
 IIR_MIN_DEPTH = 4
@@ -229,6 +226,4 @@ CLOCK_LEAST_FOR_SCORE = tunable(90, 60, 100, 5)
 CLOCK_MOST_FOR_SCORE = tunable(160, 100, 240, 15)
 NEWEST_SCORE_WEIGHT = 0.35  # in the running average that a score is compared with
 
-XC = tunable(1, 0, 4, 1)
-XD = tunable(1, 0, 4, 1)
 settle(globals())

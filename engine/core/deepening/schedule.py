@@ -19,7 +19,6 @@ class Schedule(Record):
     depth: I64  # of the next search: the iteration's, or a little less after failing high
     alpha: I64
     beta: I64
-    aim: I64  # a running average of the scores
     margin: I64  # by which the window is to pass a score
 
 
@@ -40,15 +39,9 @@ def take_score(schedule: Schedule, score: int) -> bool:
     if schedule.alpha < score < schedule.beta:
         schedule.iteration = schedule.depth = schedule.iteration + 1
         is_aimed = schedule.aspires and schedule.iteration >= params.ASPIRATION_FIRST_DEPTH
-        # Scores swing from one iteration to the next, and large ones swing further.
-        is_steady = (
-            params.XD and is_aimed and max(abs(score), abs(schedule.aim)) < params.DECIDED_SCORE
-        )
-        schedule.aim = aim = (schedule.aim + score) // 2 if is_steady else score
-        widening = min(abs(aim), params.DECIDED_SCORE) * params.ASPIRATION_WIDENING_PERCENT // 100
-        schedule.margin = params.ASPIRATION_HALF_WIDTH + widening
-        schedule.alpha = max(aim - schedule.margin, -INFINITE) if is_aimed else -INFINITE
-        schedule.beta = min(aim + schedule.margin, INFINITE) if is_aimed else INFINITE
+        schedule.margin = params.ASPIRATION_HALF_WIDTH
+        schedule.alpha = max(score - schedule.margin, -INFINITE) if is_aimed else -INFINITE
+        schedule.beta = min(score + schedule.margin, INFINITE) if is_aimed else INFINITE
         return True
 
     schedule.margin = schedule.margin * params.ASPIRATION_GROWTH_PERCENT // 100

@@ -2,8 +2,7 @@
 
 from .. import params
 from ..board.bitboards import BLACK, WHITE
-from ..board.moves import PAWN
-from ..board.position import has_pieces, occupied
+from ..board.position import has_pieces
 from ..eval.endgame import (
     can_mate_bare_king,
     cannot_win,
@@ -13,7 +12,7 @@ from ..eval.endgame import (
 )
 from ..eval.nnue import needs_refresh, network_score, refresh, update
 from ..eval.pst import tapered
-from ..machine.intrinsics import divide, popcount
+from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, MAX_EVAL
 from .history import clamp
@@ -72,9 +71,7 @@ def evaluate(thread: Thread, frame: Frame) -> int:
     if not has_pieces(position, leader ^ 1):
         lead = min(max(abs(score), least_lead_over_pawns(position, leader)), MAX_EVAL // 2)
         score = lead if leader == us else -lead
-    # A lead is worth more with more pieces to use it with, so the side ahead keeps them on.
-    pieces = popcount(occupied(position) & ~position.by_type[PAWN]) - params.MIDDLING_PIECES
-    return score + divide(score * pieces * params.WORTH_PER_PIECE, params.PLY)
+    return score
 
 
 @kernel

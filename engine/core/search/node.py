@@ -2,10 +2,10 @@
 
 from .. import params
 from ..board.movegen import generate_all
-from ..board.moves import NO_MOVE, NORMAL, new_move
+from ..board.moves import NO_MOVE
 from ..board.play import make_move, make_null_move
-from ..board.position import attackers, is_dead, is_tactical, key_after, occupied
-from ..machine.intrinsics import is_raised, lowest, popcount, prefetch
+from ..board.position import is_dead, is_tactical, occupied
+from ..machine.intrinsics import is_raised, popcount, prefetch
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, FIFTY_MOVES, MATE, NO_SCORE, PROVEN_BOUND, TABLEBASE_WIN
 from ..syzygy.probe import result_of
@@ -15,7 +15,10 @@ from .history import correction, placement_of
 from .state import NO_PLACEMENT, Frame, Thread, child_of, earlier, uses
 from .tt import (
     BOUND_MASK,
+    EXACT,
+    LOWER_BOUND,
     NO_BOUND,
+    UPPER_BOUND,
     WAS_PV,
     Entry,
     bucket_for,
@@ -89,21 +92,6 @@ def is_repetition(thread: Thread, frame: Frame) -> bool:
     return False
 
 
-@kernel
-def can_repeat(frame: Frame) -> bool:
-    """Can the side to move go back to a position of this line, and so make sure of a draw?"""
-    now, us = frame.position, frame.position.side
-    for plies_back in range(3, min(now.reversible_plies, frame.ply - 1) + 1, 2):
-        past = earlier(frame, plies_back).position
-        moved = now.by_colour[us] ^ past.by_colour[us]
-        if now.by_colour[us ^ 1] == past.by_colour[us ^ 1] and popcount(moved) == 2:
-            origin, target = lowest(moved & now.by_colour[us]), lowest(moved & past.by_colour[us])
-            is_same = key_after(now, new_move(origin, target, NORMAL)) == past.key
-            if is_same and attackers(now, target, us, occupied(now)) >> origin & 1:
-                return True
-    return False
-
-
 @large_kernel
 def has_legal_move(frame: Frame) -> bool:
     return generate_all(frame.position, frame.pickers[0].moves) > 0
@@ -132,6 +120,18 @@ def tablebase_score(thread: Thread, frame: Frame, depth: int) -> int:
     if abs(result) < (WIN if prober.obeys_fifty_moves else CURSED_WIN):
         return DRAW + result
     return TABLEBASE_WIN - frame.ply if result > 0 else frame.ply - TABLEBASE_WIN
+
+
+@kernel
+def tablebases_decide(
+    thread: Thread, frame: Frame, entry: Entry, depth: int, score: int, alpha: int, beta: int
+) -> bool:
+    """Their draws are exact. Their wins and losses are only bounds, for there may be a mate."""
+    bound = EXACT if not is_proven(score) else LOWER_BOUND if score > 0 else UPPER_BOUND
+    decides = bound == EXACT or (score >= beta if score > 0 else score <= alpha)
+    if decides:
+        remember(thread, frame, entry, depth + params.TABLEBASE_PLIES, bound, NO_MOVE, score)
+    return decides
 
 
 @kernel

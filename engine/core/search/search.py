@@ -22,7 +22,6 @@ from .history import (
 )
 from .movepick import pick_next, start_picking
 from .node import (
-    can_repeat,
     descend,
     descend_by_passing,
     extend_pv,
@@ -36,6 +35,7 @@ from .node import (
     score_without_moves,
     table_decides,
     tablebase_score,
+    tablebases_decide,
 )
 from .quiescence import quiesce
 from .selectivity import (
@@ -49,7 +49,6 @@ from .selectivity import (
     drawn_toward_beta,
     has_tried_enough,
     history_of,
-    is_expected_recapture,
     is_far_above_beta,
     is_far_below_alpha,
     judge_capture,
@@ -104,8 +103,6 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # 2. The rules. They come before the table, which knows nothing of how we got here.
         if must_stop(thread) or is_draw(thread, frame):
             return DRAW
-        if params.XD and alpha < DRAW and can_repeat(frame) and uses(thread, params.NODE_PRUNING):
-            alpha = DRAW
         # 3. Mate distance. No line from here can beat a mate that is known to come sooner.
         alpha, beta = max(alpha, frame.ply - MATE), min(beta, MATE - frame.ply - 1)
         if alpha >= beta:
@@ -116,23 +113,15 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # This is step 11's second look at a node, which has been through steps 4 to 9 already.
         entry = find_entry(thread.table, position.key)
     else:
-        # 4. The table. A PV node is searched even so, to keep its line whole.
+        # 4. The table, then the tablebases. A PV node is searched even so, to keep its line whole.
         entry = probe(thread, frame, is_pv)
         if not is_pv and table_decides(frame, depth, beta):
             if frame.table_score >= beta:
                 learn_from_table_cutoff(thread, frame, depth)
             return frame.table_score
-        # The tablebases. Their wins and losses are only bounds, for there may be a mate.
         known = tablebase_score(thread, frame, depth)
-        if known != NO_SCORE:
-            bound = EXACT if not is_proven(known) else LOWER_BOUND if known > 0 else UPPER_BOUND
-            if bound == EXACT or (known >= beta if known > 0 else known <= alpha):
-                remember(
-                    thread, frame, entry, depth + params.TABLEBASE_PLIES, bound, NO_MOVE, known
-                )
-                return known
-            if not is_pv:
-                known = NO_SCORE
+        if known != NO_SCORE and tablebases_decide(thread, frame, entry, depth, known, alpha, beta):
+            return known
         if is_root and thread.root_depth > 1:
             frame.table_move = thread.root_moves[0]
         if frame.table_move != NO_MOVE:
@@ -174,18 +163,10 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             depth -= uses(thread, params.REDUCTIONS)
 
         # 9. ProbCut. A capture that beats beta by a margin in a shallow search would in a deep one.
-        if (
-            not is_pv
-            and uses(thread, params.NODE_PRUNING)
-            and table_nearly_decides(frame, depth, beta)
-        ):
+        if not is_pv and table_nearly_decides(thread, frame, depth, beta):
             return beta + params.TABLE_PROBCUT_MARGIN
-        if (
-            params.XC
-            and not position.checkers
-            and frame.static_eval >= beta + params.IMPROVING_LEAD
-        ):
-            frame.improving = True
+        if not position.checkers and frame.static_eval >= beta + params.IMPROVING_LEAD:
+            frame.improving = True  # so far ahead, what went before no longer matters
         find_pins_and_threats(position)
         threshold = probcut_threshold(frame, depth, beta) if may_prune else NO_SCORE
         if threshold != NO_SCORE:
@@ -237,9 +218,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             if rival >= max(bar, beta) and not is_pv and not is_proven(rival):
                 return rival  # multi-cut: two moves beat beta, and one of them will hold
             new_depth += singular_extension(frame, move, bar - rival, beta, is_pv, is_cut_node)
-        elif (params.XD and is_pv and is_expected_recapture(thread, frame, move)) or (
-            is_cut_node and looks_singular(thread, frame, move, depth, alpha)
-        ):
+        elif is_cut_node and looks_singular(thread, frame, move, depth, alpha):
             new_depth += 1
 
         nodes_before, frame.moves_tried = thread.nodes, moves_tried
@@ -252,7 +231,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             # 13. Late move reduction. The later the move, the shallower that proof may be.
             base = base_reduction(depth, moves_tried, is_quiet, history)
             shallow = new_depth - late_move_reduction(frame, depth, base, is_pv, is_cut_node)
-            shallow = max(1, min(shallow, new_depth + params.XC * is_pv))
+            shallow = max(1, min(shallow, new_depth + is_pv))
             frame.reduction = max(new_depth - shallow, 0)
             score = -search(thread, child, shallow, -alpha - 1, -alpha, CUT_NODE)
             frame.reduction = 0
@@ -264,7 +243,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         elif moves_tried > 0 or not is_pv:
             score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
         if is_pv and score > alpha:
-            if params.XC and move == frame.table_move and frame.table_depth > 1:
+            if move == frame.table_move and frame.table_depth > 1:
                 new_depth = max(new_depth, 1)  # a known line is followed past the horizon
             score = -search(thread, child, new_depth, -beta, -alpha, PV_NODE)
 
@@ -295,7 +274,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         return best_score if moves_tried else alpha
     if not moves_tried:
         return score_without_moves(frame)
-    if known != NO_SCORE:
+    if known != NO_SCORE and is_pv:
         best_score = max(best_score, known) if known > 0 else min(best_score, known)
     if best_score >= beta and not is_root:
         best_score = drawn_toward_beta(best_score, beta, depth)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import params
 from ..board.bitboards import KING_ATTACKS
-from ..board.moves import KING, NO_MOVE, PAWN, target_of
+from ..board.moves import KING, NO_MOVE, PAWN
 from ..board.position import Position, find_pins_and_threats, has_pieces, is_tactical, king_square
 from ..board.see import gains_at_least
 from ..eval.endgame import has_bare_king
@@ -134,13 +134,14 @@ def probcut_threshold(frame: Frame, depth: int, beta: int) -> int:
 
 
 @kernel
-def table_nearly_decides(frame: Frame, depth: int, beta: int) -> bool:
+def table_nearly_decides(thread: Thread, frame: Frame, depth: int, beta: int) -> bool:
     """ProbCut for free: the table has a shallower search that beat beta by far."""
     return (
         frame.table_bound & LOWER_BOUND != 0
         and frame.table_depth >= depth - params.PROBCUT_REDUCTION
         and beta + params.TABLE_PROBCUT_MARGIN <= frame.table_score < params.DECIDED_SCORE
         and abs(beta) < params.DECIDED_SCORE
+        and uses(thread, params.NODE_PRUNING)
     )
 
 
@@ -271,20 +272,6 @@ def singular_extension(
         return 1
     is_quiet = not is_tactical(frame.position, move)
     return 3 if is_quiet and shortfall > params.TRIPLE_EXTENSION_MARGIN else 2
-
-
-@kernel
-def is_expected_recapture(thread: Thread, frame: Frame, move: int) -> bool:
-    """Finishing an exchange tells nothing new, so it costs no depth."""
-    parent = earlier(frame, 1)
-    return (
-        move == frame.table_move
-        and frame.ply > 0
-        and parent.move != NO_MOVE
-        and not parent.move_is_quiet
-        and target_of(move) == target_of(parent.move)
-        and uses(thread, params.EXTENSIONS)
-    )
 
 
 @kernel
