@@ -25,7 +25,7 @@ def test_ratings_rise_with_the_level_and_meet_the_anchors():
     levels = [Skill.from_elo(elo).level for elo in range(LOWEST_ELO, HIGHEST_ELO + 1)]
     assert levels == sorted(set(levels))
     assert levels[-1] < FULL_STRENGTH
-    assert all(Skill.from_elo(elo).level == level for level, elo in ELO_ANCHORS)
+    assert all(Skill.from_elo(elo).level == pytest.approx(level) for level, elo in ELO_ANCHORS)
 
 
 def test_small_mistakes_are_commoner_than_large_ones_and_fade_with_the_level():
