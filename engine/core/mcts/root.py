@@ -3,15 +3,24 @@
 import math
 
 from ..machine.intrinsics import clear_record, is_raised, root_of
-from ..machine.jit import entry_point, kernel
+from ..machine.jit import entry_point, kernel, large_kernel
 from ..scores import MATE_BOUND, NO_SCORE
 from ..search.root import start_search
 from ..search.search import is_root_move
 from ..search.state import ROOT, Thread
 from .playout import LONGEST_PATH, NO_CHILD, expand, judge_leaf, mean_value, playout
-from .tree import SearchTree, TreeNode, first_child, has_children, move_root, proven_score
+from .tree import (
+    SearchTree,
+    TreeNode,
+    first_child,
+    has_children,
+    keep_children,
+    move_root,
+    proven_score,
+)
 
 MOST_VISITS = 2**32 - 1
+PLAYOUTS_BETWEEN_REMINDERS = 64
 MOST_VALUE = 0.998  # nearer to 1, the score that it stands for would run off to infinity
 
 
@@ -48,13 +57,9 @@ def start_playouts(tree: SearchTree, thread: Thread) -> None:
     move_root(tree, thread.frames[ROOT].position)
 
 
-@kernel
-def run_playouts(tree: SearchTree, thread: Thread, until: int) -> int:
-    """Leave the best line in the root's frame, and its score. Returns its first move's visits."""
-    while tree.playouts < until and tree.root.visits < MOST_VISITS and playout(tree, thread):
-        thread.stopped = is_raised(thread.stop)
-        if thread.stopped:
-            break
+@large_kernel
+def follow_best_line(tree: SearchTree, thread: Thread) -> int:
+    """Leave it in the root's frame, and its score. Returns its first move's visits."""
     root, visits = thread.frames[ROOT], 0
     place, root.pv_length = best_child(tree, thread, tree.root, True), 0
     while place != NO_CHILD and root.pv_length < LONGEST_PATH:
@@ -63,8 +68,23 @@ def run_playouts(tree: SearchTree, thread: Thread, until: int) -> int:
             thread.root_score, visits = score_of(tree, node), node.visits
         root.pv[root.pv_length] = node.move
         root.pv_length += 1
+        if has_children(tree, node):
+            keep_children(tree, node)
         place = best_child(tree, thread, node, False)
     return visits
+
+
+@kernel
+def run_playouts(tree: SearchTree, thread: Thread, until: int) -> int:
+    """Ends by following the best line."""
+    while tree.playouts < until and tree.root.visits < MOST_VISITS and playout(tree, thread):
+        thread.stopped = is_raised(thread.stop)
+        if thread.stopped:
+            break
+        # No playout enters a proven mate, so the tree would otherwise forget how it goes.
+        if tree.playouts % PLAYOUTS_BETWEEN_REMINDERS == 0:
+            follow_best_line(tree, thread)
+    return follow_best_line(tree, thread)
 
 
 @entry_point

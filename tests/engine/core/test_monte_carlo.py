@@ -84,12 +84,13 @@ def test_oracle_where_the_rules_decide(pair, fen):
 def test_it_proves_mates_and_draws(player):
     result = player.search(MATE_IN_TWO, Limits(mate=2))
     assert (result.score.relative, len(result.pv)) == (Mate(2), 3)
-    assert player.search("7k/8/6KP/8/8/8/8/R7 b - - 0 1", Limits(depth=12)).score.relative == Mate(
-        -1
-    )
-    assert player.search("7k/8/8/8/8/8/q7/6K1 w - - 98 90", Limits(depth=15)).score.relative == Cp(
-        0
-    )
+    mated, saved = "7k/8/6KP/8/8/8/8/R7 b - - 0 1", "7k/8/8/8/8/8/q7/6K1 w - - 98 90"
+    assert player.search(mated, Limits(depth=12)).score.relative == Mate(-1)
+    assert player.search(saved, Limits(depth=15)).score.relative == Cp(0)
+
+
+def test_a_proven_mate_keeps_its_line_while_the_tree_fills_up(player):
+    assert len(player.search(MATE_IN_TWO, Limits(nodes=50_000)).pv) == 3
 
 
 def test_it_knows_repetitions(player):

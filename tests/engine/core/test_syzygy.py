@@ -95,7 +95,7 @@ def test_options_limit_the_probes(engine, folder):
     def hits(name, value):
         engine.reset().set("SyzygyPath", folder)
         engine.set(f"SyzygyProbe{name}", value)
-        return engine.search("depth 2", DRAWN_BY_A_TRADE).last["tbhits"]
+        return engine.search("depth 8", DRAWN_BY_A_TRADE).last["tbhits"]
 
     assert hits("Limit", 4) > hits("Depth", 100) > hits("Limit", 2) == 0
 
