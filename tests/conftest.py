@@ -15,8 +15,10 @@ from support.uci_client import Client
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# A shell starts background jobs with Ctrl-C ignored, and the tests that send it would hang.
+# Background jobs ignore Ctrl-C, and nohup's ignore SIGHUP. The tests that send them would hang.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
