@@ -200,7 +200,7 @@ MCTS_UNTRIED_DISCOUNT = 0.02  # an untried move is taken to be this much worse t
 MCTS_CAUTION = 0.5  # an average is trusted less by this, over the root of its visits
 MCTS_TEMPERATURE = 1.0  # above 1 flattens the policy
 MCTS_VALUE_SCALE = 500  # the score that stands for a value of 0.71
-MCTS_FIRST_PLAYOUTS, MCTS_GROWTH = 8, 1.6  # what a depth of 1 means, and each further one
+MCTS_FIRST_PLAYOUTS, MCTS_GROWTH = 64, 1.6  # what a depth of 1 means, and each further one
 
 # Sharing out the clock, in seconds, moves and per cent
 STALL_RESERVE = 0.040  # never spent, because a busy machine can pause us for that long
