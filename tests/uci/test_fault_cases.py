@@ -220,7 +220,10 @@ def test_path_with_spaces_and_accents(engine, tmp_path, encoding):
     folder.mkdir(parents=True)
     (folder / "KRvK.rtbw").write_bytes(bytes(16))
     engine.write(f"setoption name SyzygyPath value {folder}\n".encode(encoding))
-    assert notes(engine.sync())[0].startswith("the Syzygy table KRvK is damaged")
+    assert notes(engine.sync()) == [
+        "the Syzygy table KRvK is damaged: it is not a table of results",
+        "found Syzygy tables for up to 3 men",
+    ]
     assert engine.set("SyzygyPath", "<empty>") == []
 
 
