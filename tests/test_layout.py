@@ -65,6 +65,7 @@ MAY_IMPORT = {
     "analysis.review.outputs": [*SHARED, "pages", "analysis.review"],
     "training": [*SHARED, "runners", "training"],
     "training.games": [*SHARED, "runners"],
+    "training.gpu": [*SHARED, "training.games", "training.labelling", "training.learning"],
     "training.labelling": [*SHARED, "training.games"],
     "training.learning": [*SHARED, "training.games"],
     "training.mcts": [*SHARED, "runners", "training.games", "bench.stats"],

@@ -4,14 +4,17 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from ..common.arguments import non_negative_float, positive_float, positive_int, whole_number
 from ..common.cores import usable_cores
 from ..common.errors import KeelbackError
 from ..common.progress import advance, progress_bar
 from ..common.terminal import warn
 from .games.dataset import Dataset
-from .games.shards import read_shard, shard_paths
-from .learning.trainer import Report, Trainer
+from .games.samples import Sample
+from .games.shards import Shard, read_shard, shard_paths
+from .learning.trainer import Course, Report
 
 RESULT_WEIGHT = 0.1
 MAX_THREADS = 8  # a step is too small to be worth sharing out further
@@ -45,18 +48,30 @@ def learning_threads(arguments: argparse.Namespace) -> int:
 def open_dataset(arguments: argparse.Namespace) -> Dataset:
     if arguments.result_weight > 1:
         raise KeelbackError(f"--result-weight must be from 0 to 1, not {arguments.result_weight:g}")
-    shards = [read_shard(path) for path in shard_paths(arguments.data)]
-    for shard in shards:
-        for damage in shard.damage:
-            warn(f"{shard.path} is damaged: {damage}. That is skipped; `datagen` makes it again")
-    data = Dataset(shards, arguments.positions, arguments.result_weight)
+    data = Dataset(_read_shards(arguments.data), arguments.positions, arguments.result_weight)
     print(
         f"{data.positions:,} positions from {data.games:,} games; {len(data.held_out):,} held out"
     )
     return data
 
 
-def run_with_progress(trainer: Trainer) -> Iterator[Report]:
+def some_positions(paths: list[Path], most: int) -> np.ndarray:
+    """As samples: about `most` at most, and none if there are no paths."""
+    if not paths:
+        return np.zeros(0, Sample.dtype)
+    data = Dataset(_read_shards(paths), most, result_weight=0)
+    return data.read(data.everything)
+
+
+def _read_shards(paths: list[Path]) -> list[Shard]:
+    shards = [read_shard(path) for path in shard_paths(paths)]
+    for shard in shards:
+        for damage in shard.damage:
+            warn(f"{shard.path} is damaged: {damage}. That is skipped; `datagen` makes it again")
+    return shards
+
+
+def run_with_progress(trainer: Course) -> Iterator[Report]:
     with progress_bar(trainer.total_positions, "positions", trainer.positions_done) as progress:
         losses = ""
 

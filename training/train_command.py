@@ -11,19 +11,28 @@ from ..common.errors import KeelbackError
 from ..common.outputs import check_outputs
 from ..common.terminal import warn
 from ..engine.compiled.network import load_network, save_network
-from .fitting import add_fitting_arguments, learning_threads, open_dataset, run_with_progress
+from .fitting import (
+    add_fitting_arguments,
+    learning_threads,
+    open_dataset,
+    run_with_progress,
+    some_positions,
+)
 from .games.lessons import MAX_LABEL
 from .games.shards import shard_paths
 from .games.teacher import TEACHER_SCALE
 from .labelling.stream import FreshPositions, Mixture, Stream
 from .labelling.teacher_file import load_teacher
-from .learning.checkpoint import restore_checkpoint, save_checkpoint
+from .learning.checkpoint import HasLayers, restore_checkpoint, save_checkpoint
 from .learning.layers import Layers, grown, random_layers
 from .learning.network_model import NetworkModel
-from .learning.trainer import Data, Report, Trainer
+from .learning.trainer import Course, Data, Report, Trainer
 
 EPOCHS, RATE = 4, 0.008
 WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8
+MOST_STARTS = 20_000_000  # 1 GB
+
+Setup = tuple[Course, HasLayers, dict[str, object]]  # and what a resumed run must agree on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +54,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--teacher-network", type=Path, metavar="FILE", help="from Stockfish 15.1's export_net")
     text = f"the teacher's 73%% score (default: {TEACHER_SCALE})"
     add("--scale", type=positive_int, metavar="CP", help=text)
+    add("--gpu", action="store_true", help="play, label and learn on an NVIDIA GPU")
+    text = "with --gpu, stored games from whose positions most games begin"
+    add("--starts", type=Path, nargs="+", default=[], metavar="SHARD", help=text)
 
 
 def run(arguments: argparse.Namespace) -> int:
     _check_sources(arguments)
     out: Path = arguments.out
-    inputs = [*shard_paths(arguments.data), arguments.start_from, arguments.teacher_network]
+    shards = shard_paths([*arguments.data, *arguments.starts])
+    inputs = [*shards, arguments.start_from, arguments.teacher_network]
     checkpoint = out.parent / f"{out.name}.checkpoint"
     check_outputs([out, arguments.plot, checkpoint], inputs=inputs, overwrite=True)
     for output in filter(None, [out, arguments.plot]):
@@ -60,19 +73,20 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.plot:
         check_can_plot(arguments.plot)
     layers, start = _first_layers(arguments)
-    model = NetworkModel(layers, learning_threads(arguments))
-    data, teacher = _open_data(arguments)
     epochs = arguments.epochs or (EPOCHS if arguments.data else 1)
-    trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
+    trainer, model, sources = (
+        _on_gpu(arguments, layers) if arguments.gpu else _on_processor(arguments, layers, epochs)
+    )
 
     settings = {
         "width": layers.hidden.shape[-1],
         "king_buckets": len(layers.hidden),
         "buckets": len(layers.output),
         "start_from": start,
-        "teacher": teacher,
+        "gpu": arguments.gpu,
+        **sources,
         "epochs": epochs,
-        "positions": data.positions,
+        "positions": trainer.total_positions // epochs,
     } | {name: getattr(arguments, name) for name in ("rate", "result_weight", "seed", "scale")}
     if checkpoint.exists():
         try:
@@ -98,6 +112,10 @@ def _is_older(first: Path, second: Path) -> bool:
 
 
 def _check_sources(arguments: argparse.Namespace) -> None:
+    if arguments.starts and not arguments.gpu:
+        raise KeelbackError("--starts has no meaning without --gpu")
+    if arguments.gpu and (arguments.data or not arguments.teacher_network):
+        raise KeelbackError("--gpu learns only from --teacher-network, and not from shards")
     if not arguments.teacher_network:
         if not arguments.data:
             raise KeelbackError("there is nothing to learn from: name shards, or --teacher-network")
@@ -124,16 +142,38 @@ def _first_layers(arguments: argparse.Namespace) -> tuple[Layers, str | None]:
     return grown(start, width, king_buckets, buckets, arguments.seed), f"CRC-32 {checksum:08x}"
 
 
-def _open_data(arguments: argparse.Namespace) -> tuple[Data, str | None]:
-    """What to learn from, and the name of the teacher's network."""
-    if not arguments.teacher_network:
-        return open_dataset(arguments), None
+def _on_processor(arguments: argparse.Namespace, layers: Layers, epochs: int) -> Setup:
+    model, name = NetworkModel(layers, learning_threads(arguments)), None
+    data: Data
+    if arguments.teacher_network:
+        fresh, name = _fresh_positions(arguments)
+        stored = arguments.data and open_dataset(arguments)
+        data = Mixture(fresh, stored) if stored else Stream(fresh, arguments.positions)
+    else:
+        data = open_dataset(arguments)
+    trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
+    return trainer, model, {"teacher": name}
+
+
+def _on_gpu(arguments: argparse.Namespace, layers: Layers) -> Setup:
+    try:
+        from .gpu.launch import usable_gpu
+        from .gpu.model import GpuModel
+        from .gpu.stream import GpuStream
+        from .gpu.trainer import GpuTrainer
+    except ImportError as error:
+        raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
+    device, starts = usable_gpu(), some_positions(arguments.starts, MOST_STARTS)
+    fresh, name = _fresh_positions(arguments)
+    model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, starts, device)
+    trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
+    return trainer, model, {"teacher": name, "starts": len(starts)}
+
+
+def _fresh_positions(arguments: argparse.Namespace) -> tuple[FreshPositions, str]:
     teacher, name = load_teacher(arguments.teacher_network)
     print(f"the teacher is {name}", flush=True)
-    fresh = FreshPositions(teacher, arguments.scale or TEACHER_SCALE, arguments.threads)
-    if arguments.data:
-        return Mixture(fresh, open_dataset(arguments)), name
-    return Stream(fresh, arguments.positions), name
+    return FreshPositions(teacher, arguments.scale or TEACHER_SCALE, arguments.threads), name
 
 
 def _plot(reports: Sequence[Report], path: Path) -> None:

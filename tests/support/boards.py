@@ -106,3 +106,12 @@ def search_to(searcher, board, depth, *, deepen=True):
         moves.insert(0, moves.pop(moves.index(outcome.pv[0])))
     searcher.end()
     return outcome
+
+
+def board_of_sample(sample):
+    board = chess.Board(None)
+    squares = chess.SquareSet(int(sample["squares"]) % 2**64)
+    for square, piece in zip(squares, sample["pieces"].tolist(), strict=False):
+        board.set_piece_at(square, chess.Piece(piece // 2 + 1, piece % 2 == 0))
+    board.turn = not sample["side"]
+    return board

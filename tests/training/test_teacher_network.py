@@ -27,7 +27,7 @@ from keelback.training.labelling.teacher_file import load_teacher
 from keelback.training.labelling.teacher_network import POINTS_PER_PAWN, Scorer, teacher_score
 from keelback.training.labelling.varied_starts import choose_start
 
-from support.boards import random_game
+from support.boards import board_of_sample, random_game
 from support.commands import DATA, run_keelback, start_keelback, wait_until
 
 SCALE = 220
@@ -42,15 +42,6 @@ def teacher(teacher_file):
 @pytest.fixture(scope="module")
 def samples(teacher):
     return FreshPositions(teacher, SCALE, threads=1).make("test", 150_000)
-
-
-def board_of(sample):
-    board = chess.Board(None)
-    squares = chess.SquareSet(int(sample["squares"]) % 2**64)
-    for square, piece in zip(squares, sample["pieces"].tolist(), strict=False):
-        board.set_piece_at(square, chess.Piece(piece // 2 + 1, piece % 2 == 0))
-    board.turn = not sample["side"]
-    return board
 
 
 def real_scores(stockfish, boards):
@@ -123,7 +114,7 @@ def test_starts_are_legal_and_of_every_kind():
         next_start(game, np.zeros(12, np.int64))
         pieces = game.initial.board
         squares = sum(1 << square for square in chess.SQUARES if pieces[square] < 12)
-        board = board_of({"squares": squares, "pieces": pieces[pieces < 12], "side": 0})
+        board = board_of_sample({"squares": squares, "pieces": pieces[pieces < 12], "side": 0})
         board.chess960, board.castling_rights = True, game.initial.castling % 2**64
         assert board.is_valid(), board.fen()
         boards.append(board)
@@ -138,7 +129,7 @@ def test_starts_are_legal_and_of_every_kind():
 
 def test_samples_are_quiet_legal_positions_with_the_engines_score(samples, installed):
     some = samples[::1500]
-    boards = [board_of(sample) for sample in some]
+    boards = [board_of_sample(sample) for sample in some]
     for board in boards:
         assert board.is_valid() and not board.is_check()
         for move in board.generate_legal_captures():

@@ -62,6 +62,7 @@ class Dataset:
                 self._batches.append(batch)
                 self.positions += batch.positions
         self.games = sum(batch.games for batch in self._batches)
+        self.everything = Window(self._batches)
 
     def plan(self, epochs: int, seed: int) -> Iterator[Window]:
         """Every epoch has each position once, in a new order.

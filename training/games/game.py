@@ -99,17 +99,22 @@ def play(game: TrainingGame, move: int, label: int) -> None:
     list_legal_moves(game)
 
 
+@kernel
+def begin_at_initial(game: TrainingGame) -> None:
+    copy_record(game.position, game.initial)
+    list_legal_moves(game)
+    game.words[0], game.words[1], game.length = 0, NO_RESULT, HEADER_WORDS
+    game.ply = game.labels = game.lead = 0
+    game.keys[0] = game.position.key
+
+
 @large_kernel
 def start_game(game: TrainingGame) -> None:
     """Begin again, with a few random moves. If they always end the game, it has no legal move."""
     game.legal_count = attempts = 0
     while not game.legal_count and attempts < MAX_STARTING_ATTEMPTS:
         attempts += 1
-        copy_record(game.position, game.initial)
-        list_legal_moves(game)
-        game.words[0], game.words[1], game.length = 0, NO_RESULT, HEADER_WORDS
-        game.ply = game.labels = game.lead = 0
-        game.keys[0] = game.position.key
+        begin_at_initial(game)
         plies = MIN_RANDOM_PLIES + random_below(game, MAX_RANDOM_PLIES - MIN_RANDOM_PLIES + 1)
         while game.legal_count and game.ply < plies:
             play(game, game.legal[random_below(game, game.legal_count)], NO_LABEL)

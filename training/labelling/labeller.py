@@ -75,27 +75,51 @@ class Labeller(Record):
 
 
 @kernel
-def forcing_reply(labeller: Labeller, position: Position) -> int:
-    """The largest capture that wins material, or else some way out of a check, if there is one."""
-    find_pins_and_threats(position)
-    replies, best, largest = labeller.replies, NO_MOVE, -1
-    count = generate_tactical(position, replies, 0)
+def winning_capture(position: Position, moves: Array[U16], count: int) -> int:
+    """The largest of these captures that wins material, or that ends a check and loses none."""
+    best, largest = NO_MOVE, -1
     for index in range(count):
-        move, target = replies[index], target_of(replies[index])
+        move, target = moves[index], target_of(moves[index])
         if value_on(position, target) > largest and (
             gains_at_least(position, move, 0 if position.checkers else 1)
             or (kind_of(move) == QUEEN_PROMOTION and not position.threats & bit(target))
         ):
             best, largest = move, value_on(position, target)
-    if best != NO_MOVE or not position.checkers:
-        return best
-    count = generate_quiet(position, replies, count)
-    start = random_below(labeller.game, count)
-    for index in range(count):
-        best = replies[(start + index) % count]
-        if gains_at_least(position, best, 0):
-            break
     return best
+
+
+@kernel
+def safest_from(position: Position, moves: Array[U16], count: int, start: int) -> int:
+    """The first move from `start`, going round, that loses nothing; or else the last."""
+    move = NO_MOVE
+    for index in range(count):
+        move = moves[(start + index) % count]
+        if gains_at_least(position, move, 0):
+            break
+    return move
+
+
+@kernel
+def forcing_reply(labeller: Labeller, position: Position) -> int:
+    """A winning capture, or else some way out of a check, if there is one."""
+    find_pins_and_threats(position)
+    count = generate_tactical(position, labeller.replies, 0)
+    capture = winning_capture(position, labeller.replies, count)
+    if capture != NO_MOVE or not position.checkers:
+        return capture
+    count = generate_quiet(position, labeller.replies, count)
+    return safest_from(position, labeller.replies, count, random_below(labeller.game, count))
+
+
+@kernel
+def percent_of_score(position: Position) -> float:
+    phase = min(position.worth & FIELD_MASK, FULL_PHASE)
+    return 100 + (FULL_BOARD_PERCENT - 100) * phase / FULL_PHASE
+
+
+@kernel
+def has_rule(position: Position) -> bool:
+    return can_mate_bare_king(position, 0) or can_mate_bare_king(position, 1)
 
 
 @kernel
@@ -103,11 +127,8 @@ def label(labeller: Labeller, position: Position) -> int:
     """Score a quiet position, and keep it as a sample unless the engine has a rule for it."""
     if is_dead(position):
         return 0
-    phase = min(position.worth & FIELD_MASK, FULL_PHASE)
-    percent = 100 + (FULL_BOARD_PERCENT - 100) * phase / FULL_PHASE
-    score = teacher_score(labeller.scorer, position) * percent / POINTS_PER_PAWN
-    has_rule = can_mate_bare_king(position, 0) or can_mate_bare_king(position, 1)
-    if labeller.count < labeller.room and not has_rule:
+    score = teacher_score(labeller.scorer, position) * percent_of_score(position) / POINTS_PER_PAWN
+    if labeller.count < labeller.room and not has_rule(position):
         expected = sigmoid(score / labeller.game.scale)
         write_sample(labeller.samples[labeller.count], position, expected)
         labeller.count += 1
@@ -141,11 +162,10 @@ def is_worth_trying(labeller: Labeller, move: int) -> bool:
 
 
 @kernel
-def appeal_of(labeller: Labeller, score: int) -> int:
-    """How much the move that was just tried is wanted."""
-    game = labeller.game
-    appeal = score if game.plays_on else -abs(score - labeller.wanted_lead)
-    if labeller.line[0].halfmove_clock == 0:
+def appeal_of(game: TrainingGame, wanted_lead: int, score: int, is_progress: bool) -> int:
+    """How much a move with this score is wanted. Captures and pawn moves are progress."""
+    appeal = score if game.plays_on else -abs(score - wanted_lead)
+    if is_progress:
         appeal += IMPATIENCE * game.position.halfmove_clock
     return appeal + random_below(game, NOISE)
 
@@ -160,7 +180,9 @@ def choose_move(labeller: Labeller, tries_all: bool) -> int:
         if tries_all or is_worth_trying(labeller, game.legal[index]):
             scores[index] = try_move(labeller, game.legal[index])
         if scores[index] != NO_LABEL:
-            best_score, appeal = max(best_score, scores[index]), appeal_of(labeller, scores[index])
+            is_progress = labeller.line[0].halfmove_clock == 0
+            appeal = appeal_of(game, labeller.wanted_lead, scores[index], is_progress)
+            best_score = max(best_score, scores[index])
             if appeal > best_appeal:
                 chosen, best_appeal = index, appeal
     resting_until = labeller.resting_until[game.position.side]

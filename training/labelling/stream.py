@@ -25,7 +25,7 @@ class FreshPositions:
     """The same name gives the same samples, on any number of threads."""
 
     def __init__(self, teacher: TeacherWeights, scale: int, threads: int) -> None:
-        self._teacher, self._scale, self._threads = teacher, scale, threads
+        self.teacher, self.scale, self._threads = teacher, scale, threads
 
     def make(self, name: str, count: int) -> np.ndarray:
         samples = aligned_zeros((count,), Sample.dtype)
@@ -36,24 +36,27 @@ class FreshPositions:
             list(pool.map(self._fill, names, parts))
         return samples
 
+    def held_out(self, learnt: int) -> np.ndarray:
+        """They are the same for every seed, so runs compare."""
+        return self.make("held out", min(math.ceil(learnt / LEARNT_PER_HELD_OUT), MAX_HELD_OUT))
+
     def _fill(self, name: str, samples: np.ndarray) -> None:
         labeller = Labeller()
         scorer = labeller.scorer
-        scorer.weights, labeller.game.scale = self._teacher, self._scale
+        scorer.weights, labeller.game.scale = self.teacher, self.scale
         labeller.game.random_state = random.Random(name).getrandbits(62) + 1
         labeller.samples, labeller.room = samples, len(samples)
         fill_samples(labeller)
 
 
 class Stream:
-    """Only fresh positions. The held-out ones are the same for every seed, so runs compare."""
+    """Only fresh positions."""
 
     run_length = RUN
 
     def __init__(self, fresh: FreshPositions, positions: int) -> None:
         self._fresh, self.positions = fresh, positions
-        held_out = min(math.ceil(positions / LEARNT_PER_HELD_OUT), MAX_HELD_OUT)
-        self.held_out = fresh.make("held out", held_out)
+        self.held_out = fresh.held_out(positions)
 
     def plan(self, epochs: int, seed: int) -> Iterator[tuple[str, int]]:
         total = epochs * self.positions

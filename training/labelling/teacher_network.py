@@ -60,6 +60,12 @@ class Scorer(Record):
 
 
 @kernel
+def teacher_bucket_of(king: int, view: int) -> int:
+    seen = (king ^ view) & 63
+    return 4 * (seen >> 3) + (seen & 3)
+
+
+@kernel
 def multiply_neurons(sums: Array[I16], products: Array[U8], start: int) -> None:
     zero, one = filled(np.int16, 0), filled(np.int16, ONE)
     for lane in range(0, HALF, LANES_16):
@@ -115,8 +121,7 @@ def teacher_score(scorer: Scorer, position: Position) -> int:
         colour = position.side ^ half
         king = king_square(position, colour)
         view, cached = viewpoint(king, colour), scorer.cache[colour][king]
-        seen = (king ^ view) & 63
-        king_bucket = 4 * (seen >> 3) + (seen & 3)
+        king_bucket = teacher_bucket_of(king, view)
         refresh_sums(weights.hidden[king_bucket], WIDTH, view, position, cached)
         multiply_neurons(cached.sums, scorer.products, half * HALF)
         direct += (1 - 2 * half) * direct_score(weights.direct[bucket][king_bucket], position, view)

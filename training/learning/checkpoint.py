@@ -3,7 +3,7 @@
 import json
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from ...common.errors import KeelbackError
 from ...common.outputs import atomic_writer
 from ...engine.core.eval.architecture import INPUTS
 from .layers import Layers
-from .network_model import STATE, NetworkModel
-from .trainer import Report, Trainer
+from .network_model import STATE
+from .trainer import Course, Report
 
 VERSION = 2
 # Version 1 kept each kind of state flat, in tiles of 32 neurons, and had none of these settings.
@@ -20,10 +20,18 @@ TILE_OF_VERSION_1 = np.dtype(
     [("hidden", "<f4", (INPUTS + 1, 32)), ("output", "<f4", (8, 2, 32)), ("bias", "<f4", (16,))]
 )
 SETTINGS_OF_VERSION_1 = {"king_buckets": 1, "start_from": None, "teacher": None, "scale": None}
+SETTINGS_BEFORE_GPUS = {"gpu": False}
+
+
+class HasLayers(Protocol):
+    """A model's weights and Adam's averages, by their names in `STATE`."""
+
+    def layers(self, name: str = "weights") -> Layers: ...
+    def set_layers(self, name: str, layers: Layers) -> None: ...
 
 
 def save_checkpoint(
-    path: Path, trainer: Trainer, model: NetworkModel, settings: dict[str, Any]
+    path: Path, trainer: Course, model: HasLayers, settings: dict[str, Any]
 ) -> None:
     state = {
         "version": VERSION,
@@ -41,7 +49,7 @@ def save_checkpoint(
 
 
 def restore_checkpoint(
-    path: Path, trainer: Trainer, model: NetworkModel, settings: dict[str, Any]
+    path: Path, trainer: Course, model: HasLayers, settings: dict[str, Any]
 ) -> None:
     """If this raises a KeelbackError, nothing has been changed."""
     try:
@@ -69,7 +77,7 @@ def restore_checkpoint(
 def _check_same_run(path: Path, state: Any, settings: dict[str, Any]) -> None:
     if state["version"] > VERSION:
         raise KeelbackError(f"{path} has format {state['version']}, which needs a newer Keelback")
-    begun = SETTINGS_OF_VERSION_1 | state["settings"]
+    begun = SETTINGS_OF_VERSION_1 | SETTINGS_BEFORE_GPUS | state["settings"]
     for name, value in settings.items():
         if begun[name] != value:
             raise KeelbackError(f"{path} is from a run with {name} {begun[name]}, not {value}")

@@ -1,5 +1,6 @@
 """Gradient descent over a dataset, for the network and the piece-square tables alike."""
 
+import abc
 import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -53,28 +54,47 @@ class Report:
         return f"loss {self.training_loss:.6f}, held out {self.held_out_loss:.6f}"
 
 
-class Trainer:
-    """The model, `steps` and `reports` are all of its state, so restoring them resumes it."""
+class Course(abc.ABC):
+    """The model, `steps` and `reports` are all of a run's state, so restoring them resumes it."""
 
-    def __init__(self, model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> None:
+    most_step_positions = MAX_STEP_POSITIONS
+
+    def __init__(self, positions: int, *, epochs: int, rate: float, seed: int) -> None:
         self.steps = 0
         self.reports: list[Report] = []
-        self.total_positions = epochs * data.positions
-        self._model, self._data, self._epochs = model, data, epochs
-        self._peak_rate, self._seed = rate, seed
+        self.total_positions = epochs * positions
+        self._epochs, self._peak_rate, self._seed = epochs, rate, seed
         wanted = max(self.total_positions // ENOUGH_STEPS, USUAL_STEP_POSITIONS)
-        step = min(wanted, data.positions // MIN_STEPS_AN_EPOCH, MAX_STEP_POSITIONS)
+        step = min(wanted, positions // MIN_STEPS_AN_EPOCH, self.most_step_positions)
         self._step_positions = max(step, MIN_STEP_POSITIONS)
 
     @property
     def positions_done(self) -> int:
         return self.reports[-1].positions if self.reports else 0
 
+    @abc.abstractmethod
     def run(self, on_step: Callable[[int], None]) -> Iterator[Report]:
         """Train on each window that is left. `on_step` is told the positions done so far."""
-        windows = self._data.plan(self._epochs, self._seed)
+
+    def _windows_left(self, plan: Iterator[Any]) -> Iterator[Any]:
+        return itertools.islice(plan, len(self.reports), None)
+
+    def _rate(self, positions: float) -> float:
+        """A short climb, then a straight line down to nothing."""
+        progress = positions / self.total_positions
+        return self._peak_rate * min(progress / WARM_UP_SHARE, 1 - progress)
+
+
+class Trainer(Course):
+    """A course on the processor's cores."""
+
+    def __init__(self, model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> None:
+        super().__init__(data.positions, epochs=epochs, rate=rate, seed=seed)
+        self._model, self._data = model, data
+
+    def run(self, on_step: Callable[[int], None]) -> Iterator[Report]:
         with ThreadPoolExecutor(self._model.threads) as pool:
-            for window in itertools.islice(windows, len(self.reports), None):
+            for window in self._windows_left(self._data.plan(self._epochs, self._seed)):
                 done, loss = self._learn(pool, self._data.read(window), on_step)
                 held_out = self._data.held_out
                 everything = np.arange(len(held_out), dtype=np.int32)
@@ -111,8 +131,3 @@ class Trainer:
 
         threads = self._model.threads
         return sum(pool.map(share, range(threads), np.array_split(order, threads)))
-
-    def _rate(self, positions: float) -> float:
-        """A short climb, then a straight line down to nothing."""
-        progress = positions / self.total_positions
-        return self._peak_rate * min(progress / WARM_UP_SHARE, 1 - progress)

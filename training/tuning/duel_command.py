@@ -3,10 +3,12 @@
 import argparse
 import math
 import time
+from pathlib import Path
 
 from ...bench.stats.elo import PAIR_SCORES, estimate
 from ...common.progress import advance, progress_bar
 from ...common.terminal import say
+from ...engine.compiled.network import SHIPPED_NETWORK, load_network
 from ...runners.workers.executor import open_executor
 from .pairs import (
     PairTask,
@@ -27,14 +29,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add_settings("settings", "where the first player differs from the defaults")
     add_settings("--against", "where the second does")
+    parser.add_argument(
+        "--networks",
+        type=Path,
+        nargs=2,
+        default=[SHIPPED_NETWORK] * 2,
+        metavar=("FIRST", "SECOND"),
+        help="each player's network (default: the one that ships)",
+    )
     add_pair_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     pace, count = pace_of(arguments), math.ceil(arguments.games / 2)
     first, second = dict(arguments.settings), dict(arguments.against)
+    for path in arguments.networks:
+        load_network(path)  # a bad one is refused before any worker starts
+    networks = tuple(path.absolute() for path in arguments.networks)
     boards = zip(range(count), boards_of(starts_of(arguments)), strict=False)
-    tasks = (PairTask(number, board, pace, first, second) for number, board in boards)
+    tasks = (PairTask(number, board, pace, first, second, networks) for number, board in boards)
     pairs, started = [0] * len(PAIR_SCORES), time.perf_counter()
     try:
         with (

@@ -50,14 +50,18 @@ class PairTask:
     pace: GamePace
     first: Values
     second: Values
+    networks: tuple[Path, Path] = SHIPPED_NETWORK, SHIPPED_NETWORK
 
 
 def play_pair(task: PairTask) -> tuple[PairTask, int]:
     """The first setting's half points, from 0 to 4, over a game with each colour."""
     if not hasattr(_own, "arena"):
         _own.arena, _own.play = Arena(), own_copy(play_game)
+    if getattr(_own, "networks", None) != task.networks:
+        _own.networks = task.networks
         _own.threads = [
-            SearchThread(new_table(TABLE_MEGABYTES), _weights(), StopFlag()) for _ in "ab"
+            SearchThread(new_table(TABLE_MEGABYTES), _weights(path), StopFlag())
+            for path in task.networks
         ]
     arena = _own.arena
     arena.start = position_of(task.start)
@@ -72,8 +76,8 @@ def play_pair(task: PairTask) -> tuple[PairTask, int]:
 
 
 @functools.cache
-def _weights() -> Weights:
-    return weights_of(load_network(SHIPPED_NETWORK))
+def _weights(path: Path) -> Weights:
+    return weights_of(load_network(path))
 
 
 def add_pair_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,21 +11,23 @@ Modules = dict[Kernel, llvm.ModuleRef]
 
 
 def compile_to_bitcode(entry: EntryPoint, variant: str) -> bytes:
+    module = linked(entry, variant)
+    optimise(module, entry.name, this_processor().new_machine())
+    # Anything else, such as numba's allocator, would be missing where the code is loaded.
+    needed = [each.name for each in module.functions if each.is_declaration]
+    if foreign := [name for name in needed if not name.startswith("llvm.")]:
+        raise TypeError(f"{entry.name} needs what a kernel may not use: {', '.join(foreign)}")
+    return bytes(module.as_bitcode())
+
+
+def linked(entry: EntryPoint, variant: str) -> llvm.ModuleRef:
     has_extras = int(variant == WITH_EXTRAS)
     module = llvm.parse_assembly(f"@{HAS_EXTRAS} = constant i1 {has_extras}")
     parts = _modules_under(entry, entry.is_tuning, {})
     module.triple, module.data_layout = parts[entry].triple, parts[entry].data_layout
     for part in parts.values():
         module.link_in(part, preserve=True)
-    for value in *module.functions, *module.global_variables:
-        if not value.is_declaration and value.name != entry.name:
-            value.linkage = "internal"
-    _optimise(module)
-    # Anything else, such as numba's allocator, would be missing where the code is loaded.
-    needed = [each.name for each in module.functions if each.is_declaration]
-    if foreign := [name for name in needed if not name.startswith("llvm.")]:
-        raise TypeError(f"{entry.name} needs what a kernel may not use: {', '.join(foreign)}")
-    return bytes(module.as_bitcode())
+    return module
 
 
 def _modules_under(kernel: Kernel, is_tuning: bool, found: Modules) -> Modules:
@@ -36,9 +38,12 @@ def _modules_under(kernel: Kernel, is_tuning: bool, found: Modules) -> Modules:
     return found
 
 
-def _optimise(module: llvm.ModuleRef) -> None:
+def optimise(module: llvm.ModuleRef, exported: str, machine: llvm.TargetMachine) -> None:
+    for value in *module.functions, *module.global_variables:
+        if not value.is_declaration and value.name != exported:
+            value.linkage = "internal"
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     # Kernels spell out their own vectors.
     tuning.loop_vectorization = tuning.slp_vectorization = False
-    builder = llvm.create_pass_builder(this_processor().new_machine(), tuning)
+    builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)

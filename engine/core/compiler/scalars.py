@@ -61,7 +61,11 @@ def root_of(_typer: Any, number: Any) -> Any:
 @intrinsic
 def copy_record(_typer: Any, target: Any, source: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        cgutils.raw_memcpy(builder, *arguments, INT64(target.record.dtype.itemsize), 1)
+        # As one vector, because a GPU's `memcpy` goes byte by byte.
+        word = min(target.record.alignment, 8)
+        words = ir.VectorType(ir.IntType(8 * word), target.record.dtype.itemsize // word)
+        to, of = (builder.bitcast(address, words.as_pointer()) for address in arguments)
+        builder.store(builder.load(of, align=word), to, align=word)
 
     return (types.none(target, source), generate) if target == source else None
 

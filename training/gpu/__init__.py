@@ -1,0 +1,1 @@
+"""Playing, labelling and learning on an NVIDIA GPU, for `keelback train --gpu`."""
