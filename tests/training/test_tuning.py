@@ -8,11 +8,12 @@ import subprocess
 import chess
 import pytest
 
+from keelback.engine.compiled.network import SHIPPED_NETWORK, save_network
 from keelback.engine.core.machine.tunables import TUNABLES
 from keelback.training.tuning.pairs import GamePace, PairTask, play_pair
 from keelback.training.tuning.spsa import Tune
 
-from support.boards import KIWIPETE
+from support.boards import KIWIPETE, random_network
 from support.commands import KEELBACK, run_keelback, start_keelback, wait_until
 
 AT_NODES, ON_A_CLOCK = GamePace(500, 0, 0, 1), GamePace(0, 2, 0.02, 20_000)
@@ -88,12 +89,19 @@ def test_a_duel_reports_its_pairs():
     assert "[0, 0, 2, 0, 0]" in printed
 
 
+def test_a_random_network_loses_a_duel(tmp_path):
+    save_network(random_network(64, 1), tmp_path / "random.nnue")
+    words = "duel", "--networks", "random.nnue", SHIPPED_NETWORK, "--games", 4, "--nodes", 500
+    assert "[2, 0, 0, 0, 0]" in run_keelback(*words, "--concurrency", 1, cwd=tmp_path).stdout
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["duel", "LMR_CUT_NODE=-1"], "from 0 to"),
         (["duel", "NOTHING=1"], "spsa --list"),
         (["duel", "--tc", "40/60"], "a time and an increment"),
+        (["duel", "--networks", "notes.json", "notes.json"], "not a Keelback network"),
         (["spsa", "nothing"], "is called nothing"),
         (["spsa", "--state", "notes.json"], "is not the state of a tune"),
     ],

@@ -21,9 +21,9 @@ OLDEST_GENERATION, LEAST_GIGABYTES = 8, 20
 def usable_gpu() -> str:
     if not torch.cuda.is_available():
         raise KeelbackError("--gpu needs an NVIDIA GPU, and PyTorch finds none")
-    gpu = torch.cuda.get_device_properties()
-    if gpu.major < OLDEST_GENERATION or gpu.total_memory < LEAST_GIGABYTES * 10**9:
-        needs = f"compute capability {OLDEST_GENERATION} and {LEAST_GIGABYTES} GB"
+    gpu, (free_bytes, _) = torch.cuda.get_device_properties(), torch.cuda.mem_get_info()
+    if gpu.major < OLDEST_GENERATION or free_bytes < LEAST_GIGABYTES * 10**9:
+        needs = f"compute capability {OLDEST_GENERATION} and {LEAST_GIGABYTES} GB of free memory"
         raise KeelbackError(f"--gpu needs {needs}, which the {gpu.name} lacks")
     return "cuda"
 

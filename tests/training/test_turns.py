@@ -1,0 +1,76 @@
+"""The kernels that a GPU runs, here run by the processor, and compiled for a GPU."""
+
+import chess
+import numpy as np
+import pytest
+
+from keelback.engine.core.compiler.ptx import compile_to_ptx
+from keelback.engine.core.machine.records import aligned_zeros
+from keelback.training.fitting import some_positions
+from keelback.training.games.samples import Sample
+from keelback.training.gpu.inputs import NO_ROW, list_inputs
+from keelback.training.gpu.turns import SIBLINGS, Attempt, Seat, settle_attempts, take_turns
+
+from support.boards import board_of_sample, plain_inputs
+from support.commands import DATA
+
+SEATS = 16
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return some_positions([DATA / "format-1.shard"], most=1000)
+
+
+def turns(count, starts, percent):
+    """The samples of each turn, by seat, of games whose teacher finds every position level."""
+    seats = aligned_zeros((SEATS,), Seat.dtype)
+    seats["game"]["random_state"], seats["game"]["scale"] = np.arange(1, SEATS + 1) * 7919, 220
+    tried = SEATS * SIBLINGS
+    attempts, samples = (aligned_zeros((tried,), kind.dtype) for kind in (Attempt, Sample))
+    scores, worths = np.zeros((2, tried), np.float32)
+    for _ in range(count):
+        take_turns(0, SEATS, seats, attempts, scores, SIBLINGS, starts, len(starts), percent)
+        settle_attempts(0, tried, seats, attempts, SIBLINGS, samples, worths)
+        yield samples.reshape(SEATS, SIBLINGS).copy()
+
+
+def test_games_give_different_legal_positions_out_of_check(stored):
+    made = np.concatenate(list(turns(40, stored, percent=50)), axis=None)
+    boards = [board_of_sample(each) for each in made[made["target"] >= 0]]
+    assert len({board.epd() for board in boards}) > 0.8 * len(made)
+    assert all(board.is_valid() and not board.is_check() for board in boards)
+
+
+def test_a_game_begins_at_a_stored_position(stored):
+    start = board_of_sample(stored[0])
+    start.castling_rights = chess.BB_CORNERS
+    children = set()
+    for move in list(start.legal_moves):
+        start.push(move)
+        children.add(start.board_fen())
+        start.pop()
+    [first] = turns(1, stored[:1], percent=100)
+    unsettled = first[first["count"] == stored[0]["count"]]
+    found = {board_of_sample(each).board_fen() for each in unsettled}
+    assert len(found) > SIBLINGS
+    assert found <= children
+
+
+@pytest.mark.parametrize("king_buckets", [1, 4, 8])
+def test_the_inputs_are_those_of_the_manual(stored, king_buckets):
+    samples = stored[:200]
+    rows = np.zeros((2, len(samples), 32), np.int16)
+    list_inputs(0, 2 * len(samples), samples, len(samples), king_buckets, rows)
+    for sample, views in zip(samples, rows.swapaxes(0, 1), strict=True):
+        board = board_of_sample(sample)
+        for colour, view in zip((board.turn, not board.turn), views, strict=True):
+            bucket, (*inputs, _bias) = plain_inputs(board, colour, king_buckets)
+            assert sorted(view[view != NO_ROW] - 768 * bucket) == sorted(inputs)
+
+
+@pytest.mark.parametrize("entry", [take_turns, settle_attempts, list_inputs])
+def test_a_kernel_compiles_to_whole_code_for_a_gpu(entry):
+    code = compile_to_ptx(entry).decode()
+    assert f".entry {entry.function.__name__}(" in code
+    assert ".extern" not in code
