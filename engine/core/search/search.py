@@ -113,7 +113,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # This is step 11's second look at a node, which has been through steps 4 to 9 already.
         entry = find_entry(thread.table, position.key)
     else:
-        # 4. The table, then the tablebases. A PV node is searched even so, to keep its line whole.
+        # 4. The table, which must not cut the principal variation short, and then the tablebases.
         entry = probe(thread, frame, is_pv)
         if not is_pv and table_decides(frame, depth, beta):
             if frame.table_score >= beta:
