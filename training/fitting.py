@@ -14,7 +14,7 @@ from ..common.terminal import warn
 from .games.dataset import Dataset
 from .games.samples import Sample
 from .games.shards import Shard, read_shard, shard_paths
-from .learning.trainer import Course, Report
+from .learning.trainer import Descent, Report
 
 RESULT_WEIGHT = 0.1
 MAX_THREADS = 8  # a step is too small to be worth sharing out further
@@ -71,7 +71,7 @@ def _read_shards(paths: list[Path]) -> list[Shard]:
     return shards
 
 
-def run_with_progress(trainer: Course) -> Iterator[Report]:
+def run_with_progress(trainer: Descent) -> Iterator[Report]:
     with progress_bar(trainer.total_positions, "positions", trainer.positions_done) as progress:
         losses = ""
 

@@ -26,13 +26,13 @@ from .labelling.teacher_file import load_teacher
 from .learning.checkpoint import HasLayers, restore_checkpoint, save_checkpoint
 from .learning.layers import Layers, grown, random_layers
 from .learning.network_model import NetworkModel
-from .learning.trainer import Course, Data, Report, Trainer
+from .learning.trainer import Data, Descent, Report, Trainer
 
 EPOCHS, RATE = 4, 0.008
 WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8
 MOST_STARTS = 20_000_000  # 1 GB
 
-Setup = tuple[Course, HasLayers, dict[str, object]]  # and what a resumed run must agree on
+Setup = tuple[Descent, HasLayers, dict[str, object]]  # and what a resumed run must agree on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

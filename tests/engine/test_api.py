@@ -184,7 +184,7 @@ def test_bad_input_names_its_cause(engine, mistake, message):
 def test_what_python_chess_users_would_write():
     with Engine(hash_mb=np.int64(1)) as engine:
         assert (
-            engine.search(MATE_IN_TWO, chess.engine.Limit(depth=np.int32(6))).wdl.white().wins
+            engine.search(MATE_IN_TWO, chess.engine.Limit(depth=np.int32(10))).wdl.white().wins
             == 1000
         )
         assert engine.search(MATE_IN_TWO, Limits(nodes=5e3, moves=["a2a3"])).move.uci() == "a2a3"

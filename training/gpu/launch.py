@@ -1,5 +1,6 @@
 """Running one of our own kernels over tensors: on the GPU if they are there, or else as a loop."""
 
+import contextlib
 import ctypes
 import functools
 import math
@@ -11,8 +12,8 @@ import torch
 from cuda.bindings import driver
 
 from ...common.errors import KeelbackError
+from ...engine.core.machine.cache import cache_folder, file_name, read_code, write_code
 from ...engine.core.machine.jit import EntryPoint
-from ...engine.core.machine.loading import ptx_of
 
 THREADS_A_BLOCK = 64
 OLDEST_GENERATION, LEAST_GIGABYTES = 8, 20
@@ -48,9 +49,20 @@ def launch(function: Callable[..., None], count: int, *arguments: torch.Tensor |
 
 @functools.cache
 def _on_gpu(entry: EntryPoint) -> Any:
-    code = np.frombuffer(ptx_of(entry) + b"\0", np.uint8)
+    code = np.frombuffer(_ptx_of(entry) + b"\0", np.uint8)
     module = _checked(driver.cuModuleLoadData(code.ctypes.data))
     return _checked(driver.cuModuleGetFunction(module, entry.function.__name__.encode()))
+
+
+def _ptx_of(entry: EntryPoint) -> bytes:
+    path = cache_folder() / file_name(entry, "ptx")
+    if not (code := read_code(path)):
+        from ...engine.core.compiler.ptx import compile_to_ptx
+
+        code = compile_to_ptx(entry)
+        with contextlib.suppress(OSError):
+            write_code(path, code)
+    return code
 
 
 def _checked(answer: tuple[Any, ...]) -> Any:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 import torch
 
 from ..learning.adam import pace_of
-from ..learning.trainer import Course, Report
+from ..learning.trainer import Descent, Report
 from .first_layer import field_of
 from .model import GpuModel
 from .stream import GpuStream
 from .turns import SIBLINGS
 
 
-class GpuTrainer(Course):
+class GpuTrainer(Descent):
     most_step_positions = 1 << 17  # a smaller step would leave the GPU idle
 
     def __init__(self, model: GpuModel, data: GpuStream, *, rate: float, seed: int) -> None:

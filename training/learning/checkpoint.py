@@ -12,7 +12,7 @@ from ...common.outputs import atomic_writer
 from ...engine.core.eval.architecture import INPUTS
 from .layers import Layers
 from .network_model import STATE
-from .trainer import Course, Report
+from .trainer import Descent, Report
 
 VERSION = 2
 # Version 1 kept each kind of state flat, in tiles of 32 neurons, and had none of these settings.
@@ -31,7 +31,7 @@ class HasLayers(Protocol):
 
 
 def save_checkpoint(
-    path: Path, trainer: Course, model: HasLayers, settings: dict[str, Any]
+    path: Path, trainer: Descent, model: HasLayers, settings: dict[str, Any]
 ) -> None:
     state = {
         "version": VERSION,
@@ -49,7 +49,7 @@ def save_checkpoint(
 
 
 def restore_checkpoint(
-    path: Path, trainer: Course, model: HasLayers, settings: dict[str, Any]
+    path: Path, trainer: Descent, model: HasLayers, settings: dict[str, Any]
 ) -> None:
     """If this raises a KeelbackError, nothing has been changed."""
     try:

@@ -54,7 +54,7 @@ class Report:
         return f"loss {self.training_loss:.6f}, held out {self.held_out_loss:.6f}"
 
 
-class Course(abc.ABC):
+class Descent(abc.ABC):
     """The model, `steps` and `reports` are all of a run's state, so restoring them resumes it."""
 
     most_step_positions = MAX_STEP_POSITIONS
@@ -85,8 +85,8 @@ class Course(abc.ABC):
         return self._peak_rate * min(progress / WARM_UP_SHARE, 1 - progress)
 
 
-class Trainer(Course):
-    """A course on the processor's cores."""
+class Trainer(Descent):
+    """On the processor's cores."""
 
     def __init__(self, model: Model, data: Data, *, epochs: int, rate: float, seed: int) -> None:
         super().__init__(data.positions, epochs=epochs, rate=rate, seed=seed)

@@ -24,18 +24,6 @@ def address_of(entry: EntryPoint) -> int:
     return link(code, entry.name)
 
 
-def ptx_of(entry: EntryPoint) -> bytes:
-    """Its code for an NVIDIA GPU."""
-    path = cache_folder() / file_name(entry, "ptx")
-    if not (code := read_code(path)):
-        from ..compiler.ptx import compile_to_ptx
-
-        code = compile_to_ptx(entry)
-        with contextlib.suppress(OSError):
-            write_code(path, code)
-    return code
-
-
 def is_cached(entry: Any) -> bool:
     return read_code(_cached_path(entry)) is not None
 
