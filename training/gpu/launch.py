@@ -1,6 +1,5 @@
 """Running one of our own kernels over tensors: on the GPU if they are there, or else as a loop."""
 
-import contextlib
 import ctypes
 import functools
 import math
@@ -12,7 +11,7 @@ import torch
 from cuda.bindings import driver
 
 from ...common.errors import KeelbackError
-from ...engine.core.machine.cache import cache_folder, file_name, read_code, write_code
+from ...engine.core.machine.cache import cache_folder, cached_code, file_name
 from ...engine.core.machine.jit import EntryPoint
 
 THREADS_A_BLOCK = 64
@@ -49,20 +48,16 @@ def launch(function: Callable[..., None], count: int, *arguments: torch.Tensor |
 
 @functools.cache
 def _on_gpu(entry: EntryPoint) -> Any:
-    code = np.frombuffer(_ptx_of(entry) + b"\0", np.uint8)
+    ptx = cached_code(cache_folder() / file_name(entry, "ptx"), lambda: _compiled(entry))
+    code = np.frombuffer(ptx + b"\0", np.uint8)
     module = _checked(driver.cuModuleLoadData(code.ctypes.data))
     return _checked(driver.cuModuleGetFunction(module, entry.function.__name__.encode()))
 
 
-def _ptx_of(entry: EntryPoint) -> bytes:
-    path = cache_folder() / file_name(entry, "ptx")
-    if not (code := read_code(path)):
-        from ...engine.core.compiler.ptx import compile_to_ptx
+def _compiled(entry: EntryPoint) -> bytes:
+    from ...engine.core.compiler.ptx import compile_to_ptx
 
-        code = compile_to_ptx(entry)
-        with contextlib.suppress(OSError):
-            write_code(path, code)
-    return code
+    return compile_to_ptx(entry)
 
 
 def _checked(answer: tuple[Any, ...]) -> Any:

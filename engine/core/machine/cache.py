@@ -7,6 +7,7 @@ import hashlib
 import os
 import uuid
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from .jit import EntryPoint
@@ -33,6 +34,14 @@ def file_name(entry: EntryPoint, made_for: object) -> str:
         folders.append(PACKAGE_FOLDER / entry.source.relative_to(PACKAGE_FOLDER).parts[0])
     key = repr((entry.name, entry.is_tuning, [*map(_hash_of_sources, folders)], made_for))
     return f"{entry.function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:KEY_LENGTH]}.gz"
+
+
+def cached_code(path: Path, make: Callable[[], bytes]) -> bytes:
+    if not (code := read_code(path)):
+        code = make()
+        with contextlib.suppress(OSError):  # the next start will be slower, but no weaker
+            write_code(path, code)
+    return code
 
 
 def read_code(path: Path) -> bytes | None:

@@ -11,16 +11,13 @@ from typing import Any
 
 import llvmlite
 
-from .cache import SHIPPED_FOLDER, cache_folder, file_name, read_code, write_code
+from .cache import SHIPPED_FOLDER, cache_folder, cached_code, file_name, read_code
 from .jit import EntryPoint
 from .processor import finish, link, this_processor
 
 
 def address_of(entry: EntryPoint) -> int:
-    if not (code := read_code(_cached_path(entry))):
-        code = _from_bitcode(entry) or _from_source(entry)
-        with contextlib.suppress(OSError):  # the next start will be slower, but no weaker
-            write_code(_cached_path(entry), code)
+    code = cached_code(_cached_path(entry), lambda: _from_bitcode(entry) or _from_source(entry))
     return link(code, entry.name)
 
 
