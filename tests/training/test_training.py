@@ -31,6 +31,7 @@ from keelback.training.learning.layers import grown, random_layers
 from keelback.training.learning.network_model import NetworkModel
 from keelback.training.learning.table_model import TableModel
 from keelback.training.learning.trainer import Trainer
+from keelback.training.learning.views import CHUNK
 
 from support.boards import exact_score, games, plain_network_output, random_network, searcher_with
 from support.commands import DATA, run_keelback, start_keelback, wait_until
@@ -240,6 +241,19 @@ def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
         slope = (plain_loss(ahead) - plain_loss(behind)) / 2
         typical = 1e-6 * float(np.linalg.norm(gradient))  # one slope may be near zero by chance
         assert slope == pytest.approx((gradient * nudge).sum(), abs=0.1 * typical)
+
+
+def test_sums_mended_from_a_neighbour_equal_fresh_ones(shard, data):
+    model = NetworkModel(
+        grown(random_network(128, 4, king_buckets=8), 128, 8, 4, seed=1), threads=1
+    )
+    samples = data.read(Window(shard.batches))
+    alone = [model.loss(0, samples, np.int32([each]), learn=False) for each in range(len(samples))]
+    # Forwards and backwards, with each sample twice over, through more than one chunk.
+    there = np.arange(len(samples), dtype=np.int32)
+    order = np.resize(np.r_[there, there[::-1].repeat(2)], 2 * CHUNK + 100)
+    together = model.loss(0, samples, order, learn=False)
+    assert together == pytest.approx(np.take(alone, order).sum(), rel=1e-9)
 
 
 def test_the_tuner_computes_its_gradient(data):

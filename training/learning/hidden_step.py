@@ -9,7 +9,7 @@ import numpy as np
 
 from ...engine.core.eval.architecture import HIDDEN_ONE, MAX_HIDDEN_WEIGHT
 from ...engine.core.machine.jit import entry_point, kernel
-from ...engine.core.machine.records import F32, Array, Record, array
+from ...engine.core.machine.records import F32, I16, Array, Record, array
 from ...engine.core.machine.vectors import (
     LANES_16,
     LANES_32,
@@ -21,7 +21,16 @@ from ...engine.core.machine.vectors import (
     store_vector,
 )
 from .adam import Pace, stepped, uphill
-from .backprop import GRADIENT_ONE, TILE_WEIGHTS, Rows
+from .backprop import GRADIENT_ONE, TILE
+from .views import ROWS_A_BUCKET
+
+TILE_WEIGHTS = ROWS_A_BUCKET * TILE
+
+
+class Rows(Record):
+    """One tile's hidden weights for one king bucket, or their gradient."""
+
+    values: Array[I16] = array(TILE_WEIGHTS)  # [input, neuron]
 
 
 class FloatRows(Record):

@@ -5,8 +5,8 @@ import numpy as np
 from ...engine.core.eval.architecture import HIDDEN_ONE, INPUTS, MAX_OUTPUT_WEIGHT, OUTPUT_ONE
 from ...engine.core.machine.records import aligned_zeros
 from .adam import Adam, Pace
-from .backprop import TILE, Head, Rows, Workspace, network_loss
-from .hidden_step import FloatRows, step_tile
+from .backprop import TILE, Head, Row, Workspace, network_loss
+from .hidden_step import FloatRows, Rows, step_tile
 from .layers import Layers
 
 MAX_OUTPUT_BIAS = 16.0
@@ -70,9 +70,10 @@ class NetworkModel:
 
     def _new_workspace(self, thread: int) -> Workspace:
         work = Workspace()
-        work.tiles, work.king_buckets = self._rounded.shape
-        work.output_buckets = self._output_buckets
-        work.rows, work.row_gradients = self._rounded, self._row_gradients[thread]
+        work.tiles, work.chunk.king_buckets = self._rounded.shape
+        work.chunk.output_buckets = self._output_buckets
+        work.rows = self._rounded.view(Row.dtype)
+        work.row_gradients = self._row_gradients[thread].view(Row.dtype)
         work.head = _as_head(self._head.weights)
         work.head_gradient = _as_head(self._head_gradients[thread])
         return work

@@ -11,7 +11,7 @@ import numpy as np
 
 from .adam import Pace, pace_of
 
-MIN_STEP_POSITIONS, USUAL_STEP_POSITIONS, MAX_STEP_POSITIONS = 64, 8192, 32768
+MIN_STEP_POSITIONS, USUAL_STEP_POSITIONS, MAX_STEP_POSITIONS = 64, 8192, 65536
 MIN_STEPS_AN_EPOCH = 200  # a small dataset gets smaller steps, so that it still gets many
 ENOUGH_STEPS = 16_000  # a run with more gets larger ones, which cost less for each position
 WARM_UP_SHARE = 0.02
