@@ -155,7 +155,8 @@ def test_the_stream_depends_on_the_seed_alone_and_its_windows_stay_small(
     assert np.array_equal(fresh.make("test", len(samples)), samples)
     monkeypatch.setattr(stream, "WINDOW_POSITIONS", 300)
     data = Stream(fresh, 10_000)
-    windows = [data.read(window) for seed in (1, 2) for window in data.plan(1, seed)]
+    plans = [window for seed in (1, 2) for window in data.plan(1, seed)]
+    windows = [data.read(window)["target"].copy() for window in plans]
     assert (sum(map(len, windows)), max(map(len, windows))) == (20_000, 300)
     assert len({window.tobytes() for window in windows}) == len(windows)
 

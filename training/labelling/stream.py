@@ -28,8 +28,10 @@ class FreshPositions:
         self.teacher, self.scale, self._threads = teacher, scale, threads
 
     def make(self, name: str, count: int) -> np.ndarray:
-        samples = aligned_zeros((count,), Sample.dtype)
-        starts = range(0, count, PART_POSITIONS)
+        return self.make_in(aligned_zeros((count,), Sample.dtype), name)
+
+    def make_in(self, samples: np.ndarray, name: str) -> np.ndarray:
+        starts = range(0, len(samples), PART_POSITIONS)
         names = (f"{name}/{start}" for start in starts)
         parts = (samples[start : start + PART_POSITIONS] for start in starts)
         with ThreadPoolExecutor(self._threads) as pool:
@@ -57,6 +59,8 @@ class Stream:
     def __init__(self, fresh: FreshPositions, positions: int) -> None:
         self._fresh, self.positions = fresh, positions
         self.held_out = fresh.held_out(positions)
+        # Used again for each window, since the system takes long to clear new memory.
+        self._room = aligned_zeros((0,), Sample.dtype)
 
     def plan(self, epochs: int, seed: int) -> Iterator[tuple[str, int]]:
         total = epochs * self.positions
@@ -64,7 +68,10 @@ class Stream:
         return ((f"{seed}/{start}", min(size, total - start)) for start in range(0, total, size))
 
     def read(self, window: tuple[str, int]) -> np.ndarray:
-        return self._fresh.make(*window)
+        name, count = window
+        if count > len(self._room):
+            self._room = aligned_zeros((count,), Sample.dtype)
+        return self._fresh.make_in(self._room[:count], name)
 
 
 class Mixture:
