@@ -67,6 +67,8 @@ FAIL_LOW_PERCENT = tunable(25, 0, 100, 12)
 FAIL_LOW_LATE_PERCENT = tunable(70, 0, 150, 18)
 FAIL_LOW_SURPRISE = 90
 FAIL_LOW_SURPRISE_PERCENT = tunable(70, 0, 150, 18)
+FAIL_LOW_CAPTURE_BONUS = tunable(900, 0, 2400, 220)
+BEST_MOVE_PERCENT = tunable(100, 0, 200, 20)  # of a cut-off's bonus, for a move that only led
 DISTANT_PLIES = 4  # the continuation history looks back one ply, two, and this many
 DISTANT_HISTORY_DIVISOR = 2
 # History for a quiet move, for each point that it gained statically:
@@ -76,12 +78,14 @@ EVAL_SWING_LIMIT = tunable(500, 100, 2000, 120)
 # Correction histories
 CORRECTION_MAX_BONUS = tunable(4096, 1000, 8000, 500)
 CORRECTION_BONUS_RATE = tunable(4, 1, 12, 1)  # for each point of error and ply of depth
-CORRECTION_DIVISOR = tunable(340, 150, 800, 50)
+CORRECTION_DIVISOR = tunable(380, 150, 800, 50)
 
 # Move ordering
 VICTIM_WEIGHT = tunable(16, 4, 32, 3)
 # A capture may lose its rank over this, and still be tried early:
 GOOD_CAPTURE_DIVISOR = tunable(64, 16, 160, 12)
+PAWN_HISTORY_PERCENT = tunable(100, 0, 250, 22)
+EARLY_HISTORY_PERCENT = tunable(300, 0, 800, 60)  # at the root; it fades with each ply
 SAFE_CHECK_BONUS = tunable(8000, 0, 20000, 1800)
 ESCAPE_BONUS = tunable(8000, 0, 24000, 2000)  # from an attack by a cheaper man
 DANGER_MALUS = tunable(12000, 0, 30000, 2400)  # for walking into one
@@ -180,6 +184,8 @@ LMR_GIVES_CHECK = tunable(900, 0, 2000, 180)
 LMR_KILLER = tunable(800, 0, 2000, 180)
 LMR_BUSY_CHILD = tunable(800, 0, 2000, 180)
 LMR_BUSY_CUTOFFS = 3
+LMR_TABLE_FAILS_LOW = tunable(500, 0, 1500, 150)
+LMR_WIDE_WINDOW = tunable(600, 0, 1600, 160)  # for one as wide as the root's
 LMR_PER_POINT_CORRECTED = tunable(5, 0, 20, 2)
 LMR_QUIET_HISTORY_WEIGHT = tunable(102, 30, 250, 16)
 LMR_TACTICAL_HISTORY_WEIGHT = tunable(128, 30, 250, 20)

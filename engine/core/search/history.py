@@ -1,4 +1,4 @@
-"""What the search learns as it goes: which moves tend to work, and where the evaluation errs."""
+"""What the search learns as it goes: which moves tend to work."""
 
 from .. import params
 from ..board.moves import NO_MOVE, NO_PIECE, origin_of, target_of, type_of
@@ -8,11 +8,10 @@ from ..machine.jit import kernel, large_kernel
 from ..machine.records import I16, Array
 from ..scores import NO_SCORE
 from .state import (
-    CORRECTION_KINDS,
-    CORRECTION_SLOTS,
+    EARLY_PLIES,
     MAX_TRIED,
     NO_PLACEMENT,
-    PLACEMENTS,
+    PAWN_SLOTS,
     Frame,
     Picker,
     Thread,
@@ -78,6 +77,31 @@ def quiet_history(thread: Thread, frame: Frame, move: int) -> int:
 
 
 @kernel
+def pawn_row(thread: Thread, position: Position) -> Array[I16]:
+    """Where the pieces belong depends much on the pawns."""
+    return thread.histories.by_pawns[position.pawn_key & (PAWN_SLOTS - 1)]
+
+
+@kernel
+def local_history(thread: Thread, frame: Frame, move: int) -> int:
+    """How a quiet move has fared with these pawns, and at this ply if it is near the root."""
+    placement = placement_of(frame.position, move)
+    total = params.PAWN_HISTORY_PERCENT * pawn_row(thread, frame.position)[placement]
+    if frame.ply < EARLY_PLIES:
+        early = thread.histories.early[frame.ply][move & SQUARES_MASK]
+        total += divide(params.EARLY_HISTORY_PERCENT, frame.ply + 1) * early
+    return total // 100
+
+
+@kernel
+def forget_early_history(thread: Thread) -> None:
+    """A new search has another root, so its plies hold other positions."""
+    for ply in range(EARLY_PLIES):
+        for squares in range(SQUARES_MASK + 1):
+            thread.histories.early[ply][squares] = 0
+
+
+@kernel
 def capture_history(thread: Thread, position: Position, move: int) -> int:
     taken = type_of(position.board[target_of(move)])
     return thread.histories.capture[placement_of(position, move)][taken]
@@ -99,6 +123,10 @@ def reward(thread: Thread, frame: Frame, move: int, bonus: int) -> None:
     if not is_tactical(position, move):
         nudge(quiet_row(thread, position, move), move & SQUARES_MASK, bonus)
         reward_continuations(thread, frame, placement, bonus)
+        if uses(thread, params.CONTEXT_HISTORIES):
+            nudge(pawn_row(thread, position), placement, bonus)
+            if frame.ply < EARLY_PLIES:
+                nudge(thread.histories.early[frame.ply], move & SQUARES_MASK, bonus)
     elif uses(thread, params.CONTEXT_HISTORIES):
         nudge(thread.histories.capture[placement], type_of(position.board[target_of(move)]), bonus)
 
@@ -133,6 +161,12 @@ def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, 
 
 
 @kernel
+def learn_from_best_move(thread: Thread, frame: Frame, move: int, depth: int) -> None:
+    """It fell short of beta, but it beat all the others."""
+    reward(thread, frame, move, bonus_for(depth) * params.BEST_MOVE_PERCENT // 100)
+
+
+@kernel
 def blame_early_move(thread: Thread, frame: Frame, depth: int) -> None:
     """The quiet move that led here was thought among the best, and has been refuted."""
     parent = earlier(frame, 1)
@@ -162,9 +196,11 @@ def learn_from_second_look(thread: Thread, frame: Frame, depth: int, holds: bool
 
 @kernel
 def learn_from_fail_low(thread: Thread, frame: Frame, depth: int, score: int) -> None:
-    """We found no answer, so the quiet move that led here is good. A surprise counts for more."""
+    """We found no answer, so the move that led here is good. A surprise counts for more."""
     parent, percent = earlier(frame, 1), params.FAIL_LOW_PERCENT
     if not parent.move_is_quiet:
+        if parent.placement != NO_PLACEMENT:  # a capture or promotion, and not a pass
+            reward(thread, parent, parent.move, params.FAIL_LOW_CAPTURE_BONUS)
         return
     if parent.moves_tried >= params.LATE_MOVES:
         percent += params.FAIL_LOW_LATE_PERCENT
@@ -181,34 +217,3 @@ def learn_from_eval_swing(thread: Thread, frame: Frame) -> None:
         gain = -frame.static_eval - parent.static_eval
         bonus = clamp(params.EVAL_SWING_WEIGHT * gain, params.EVAL_SWING_LIMIT)
         nudge(quiet_row(thread, parent.position, parent.move), parent.move & SQUARES_MASK, bonus)
-
-
-@kernel
-def correction_row(thread: Thread, frame: Frame, kind: int) -> Array[I16]:
-    """Positions are alike if they share one side's pieces, the pawns, or the last two moves."""
-    if kind < 2:
-        key = frame.position.piece_keys[kind]
-    elif kind == 2:
-        key = frame.position.pawn_key
-    else:
-        key = earlier(frame, 2).placement * (PLACEMENTS + 1) + earlier(frame, 1).placement
-    return thread.histories.correction[kind][key & (CORRECTION_SLOTS - 1)]
-
-
-@kernel
-def correction(thread: Thread, frame: Frame) -> int:
-    """By how much searches have lately beaten the static score in positions like this one."""
-    total = 0
-    for kind in range(CORRECTION_KINDS):
-        total += correction_row(thread, frame, kind)[frame.position.side]
-    return divide(total, params.CORRECTION_DIVISOR)
-
-
-@kernel
-def learn_correction(thread: Thread, frame: Frame, depth: int, score: int) -> None:
-    bonus = clamp(
-        (score - frame.static_eval) * depth * params.CORRECTION_BONUS_RATE,
-        params.CORRECTION_MAX_BONUS,
-    )
-    for kind in range(CORRECTION_KINDS):
-        nudge(correction_row(thread, frame, kind), frame.position.side, bonus)

@@ -26,7 +26,7 @@ from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
 from ..scores import INFINITE
-from .history import capture_history, quiet_history
+from .history import capture_history, local_history, quiet_history
 from .state import Frame, Picker, Thread
 from .tt import prefetch_after
 
@@ -92,7 +92,7 @@ def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
     find_check_squares(frame)
     for index in range(count):
         move = picker.moves[index]
-        promise = quiet_history(thread, frame, move)
+        promise = quiet_history(thread, frame, move) + local_history(thread, frame, move)
         if checking_targets(frame, move) & ~frame.position.threats:
             promise += params.SAFE_CHECK_BONUS
         danger = frame.position.lesser_threats[type_of(frame.position.board[origin_of(move)])]

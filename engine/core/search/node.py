@@ -10,8 +10,9 @@ from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, FIFTY_MOVES, MATE, NO_SCORE, PROVEN_BOUND, TABLEBASE_WIN
 from ..syzygy.probe import result_of
 from ..syzygy.shelf import CURSED_WIN, UNKNOWN, WIN
+from .correction import correction
 from .evaluate import corrected, evaluate
-from .history import correction, placement_of
+from .history import placement_of
 from .state import NO_PLACEMENT, Frame, Thread, child_of, earlier, uses
 from .tt import (
     BOUND_MASK,

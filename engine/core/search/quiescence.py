@@ -21,7 +21,7 @@ from .node import (
     score_without_moves,
     table_decides,
 )
-from .selectivity import is_futile
+from .selectivity import drawn_toward_beta, is_futile
 from .state import Frame, Picker, Thread, earlier, uses
 from .tt import LOWER_BOUND, UPPER_BOUND
 
@@ -95,6 +95,8 @@ def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) ->
     if best_score == -INFINITE:
         return score_without_moves(frame)
     best_score = max(best_score, picker.hope)
+    if best_score >= beta and not is_pv:
+        best_score = drawn_toward_beta(best_score, beta, 1)
     bound = LOWER_BOUND if best_score >= beta else UPPER_BOUND
     remember(thread, frame, entry, 0, bound, best_move, best_score)
     return best_score

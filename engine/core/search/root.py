@@ -6,6 +6,7 @@ from ..machine.intrinsics import adopt_values
 from ..machine.jit import entry_point, kernel
 from ..scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
 from .evaluate import evaluate, refresh_accumulator
+from .history import forget_early_history
 from .search import PV_NODE, search
 from .state import NO_PLACEMENT, ROOT, Thread
 
@@ -22,6 +23,7 @@ def start_search(thread: Thread) -> None:
     thread.keys[FIFTY_MOVES] = root.position.key
     thread.nodes, thread.seldepth, thread.stopped = 0, 0, False
     thread.prober.hits = 0
+    forget_early_history(thread)
     clear_cache(thread.refresh_cache)  # its sums may be another network's
     refresh_accumulator(thread, root)
 
@@ -41,7 +43,7 @@ def search_root(thread: Thread, depth: int, alpha: int, beta: int) -> int:
     """
     root = thread.frames[ROOT]
     adopt_values(thread.tuned)
-    thread.root_depth = depth
+    thread.root_depth, thread.root_window = depth, beta - alpha
     score = search(thread, root, depth, alpha, beta, PV_NODE)
     for index in range(thread.root_count if root.pv_length else 0):
         if thread.root_moves[index] == root.pv[0]:

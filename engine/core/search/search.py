@@ -10,9 +10,10 @@ from ..board.position import find_pins_and_threats, is_tactical
 from ..board.see import gains_at_least
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, INFINITE, MATE, MAX_PLY, NO_SCORE
+from .correction import learn_correction
 from .history import (
     SQUARES_MASK,
-    learn_correction,
+    learn_from_best_move,
     learn_from_cutoff,
     learn_from_eval_swing,
     learn_from_fail_low,
@@ -62,6 +63,7 @@ from .selectivity import (
     may_skip_node,
     plies_to_verify,
     probcut_threshold,
+    reduction_for_window,
     singular_extension,
     table_nearly_decides,
 )
@@ -230,6 +232,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         if moves_tried > 0 and depth >= params.LMR_MIN_DEPTH and uses(thread, params.REDUCTIONS):
             # 13. Late move reduction. The later the move, the shallower that proof may be.
             base = base_reduction(depth, moves_tried, is_quiet, history)
+            base += reduction_for_window(thread, frame, alpha, beta, is_pv)
             shallow = new_depth - late_move_reduction(frame, depth, base, is_pv, is_cut_node)
             shallow = max(1, min(shallow, new_depth + is_pv))
             frame.reduction = max(new_depth - shallow, 0)
@@ -297,6 +300,8 @@ def store_and_learn(
 ) -> None:
     if bound == UPPER_BOUND:
         learn_from_fail_low(thread, frame, depth, score)
+    elif bound == EXACT:
+        learn_from_best_move(thread, frame, move, depth)
     # The root may have been given only some of its moves, and is never looked up for a score.
     if frame.ply > 0:
         remember(thread, frame, entry, depth, bound, move, score)

@@ -19,7 +19,7 @@ from ..scores import NO_SCORE, PROVEN_BOUND
 from .history import capture_history, quiet_history
 from .movepick import LOSING, QUIET, checking_targets
 from .state import Frame, Picker, Thread, child_of, earlier, uses
-from .tt import LOWER_BOUND, NO_BOUND
+from .tt import LOWER_BOUND, NO_BOUND, UPPER_BOUND
 
 # A reduction grows with the logarithms of the depth and of the number of moves tried before.
 _LOGARITHMS = np.log(np.arange(params.LMR_TABLE_SIZE).clip(1))
@@ -313,6 +313,17 @@ def late_move_reduction(frame: Frame, depth: int, base: int, is_pv: bool, is_cut
     # Where the evaluation needs much correcting, shallow searches are not to be trusted either.
     reduction -= params.LMR_PER_POINT_CORRECTED * abs(frame.correction)
     return divide(reduction, params.PLY)
+
+
+@kernel
+def reduction_for_window(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) -> int:
+    """In 1024ths of a ply: more where a late move is less likely to land in the window."""
+    reduction = 0
+    if frame.table_bound & UPPER_BOUND and frame.table_score <= alpha:  # none did last time
+        reduction += params.LMR_TABLE_FAILS_LOW
+    if is_pv:
+        reduction -= divide(params.LMR_WIDE_WINDOW * (beta - alpha), thread.root_window)
+    return reduction
 
 
 @kernel

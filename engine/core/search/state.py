@@ -16,7 +16,9 @@ from .tt import TranspositionTable
 PLACEMENTS = PIECES * 64
 NO_PLACEMENT = PLACEMENTS  # of a pass, or of a move before the root
 
-CORRECTION_KINDS, CORRECTION_SLOTS = 4, 1 << 14
+CORRECTION_KINDS, CORRECTION_SLOTS = 5, 1 << 14
+PAWN_SLOTS = 512
+EARLY_PLIES = 4
 MAX_TRIED = 32
 ROOT = 4  # the root's place in `frames`: those before it are blank, so any node may look back
 
@@ -82,6 +84,10 @@ class Histories(Record):
     capture: Array[Array[I16]] = array(PLACEMENTS, 8)
     # [earlier placement][placement]
     continuation: Array[Array[I16]] = array(PLACEMENTS + 1, PLACEMENTS)
+    # [key of the pawns][placement]
+    by_pawns: Array[Array[I16]] = array(PAWN_SLOTS, PLACEMENTS)
+    # [ply][origin and target], in this search alone
+    early: Array[Array[I16]] = array(EARLY_PLIES, 64 * 64)
     # [kind of key][key][side]
     correction: Array[Array[Array[I16]]] = array(CORRECTION_KINDS, CORRECTION_SLOTS, 2)
 
@@ -102,6 +108,7 @@ class Thread(Record):
     stopped: bool
     seldepth: I64
     root_depth: I64
+    root_window: I64  # beta less alpha
     verifying_until: I64  # while a pass is being verified, the ply before which no node is skipped
 
     root_count: I64

@@ -1,0 +1,40 @@
+"""Correction histories: where the evaluation has erred lately, it will probably err again."""
+
+from .. import params
+from ..machine.intrinsics import divide
+from ..machine.jit import kernel
+from ..machine.records import I16, Array
+from .history import clamp, nudge
+from .state import CORRECTION_KINDS, CORRECTION_SLOTS, PLACEMENTS, Frame, Thread, earlier
+
+
+@kernel
+def correction_row(thread: Thread, frame: Frame, kind: int) -> Array[I16]:
+    """Positions are alike if they share one side's pieces, the pawns, or two recent moves."""
+    if kind < 2:
+        key = frame.position.piece_keys[kind]
+    elif kind == 2:
+        key = frame.position.pawn_key
+    else:  # their last move, with our last or the one before
+        ours = earlier(frame, 2 if kind == 3 else params.DISTANT_PLIES).placement
+        key = ours * (PLACEMENTS + 1) + earlier(frame, 1).placement
+    return thread.histories.correction[kind][key & (CORRECTION_SLOTS - 1)]
+
+
+@kernel
+def correction(thread: Thread, frame: Frame) -> int:
+    """By how much searches have lately beaten the static score in positions like this one."""
+    total = 0
+    for kind in range(CORRECTION_KINDS):
+        total += correction_row(thread, frame, kind)[frame.position.side]
+    return divide(total, params.CORRECTION_DIVISOR)
+
+
+@kernel
+def learn_correction(thread: Thread, frame: Frame, depth: int, score: int) -> None:
+    bonus = clamp(
+        (score - frame.static_eval) * depth * params.CORRECTION_BONUS_RATE,
+        params.CORRECTION_MAX_BONUS,
+    )
+    for kind in range(CORRECTION_KINDS):
+        nudge(correction_row(thread, frame, kind), frame.position.side, bonus)
