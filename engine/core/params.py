@@ -106,8 +106,8 @@ RAZOR_MARGIN_PER_PLY = tunable(280, 100, 500, 40)
 
 # Null move
 NULL_MIN_DEPTH = 3
-NULL_BASE_REDUCTION = 4
-NULL_DEPTH_DIVISOR = 3
+NULL_BASE_REDUCTION = tunable(4096, 2500, 6000, 350)  # in 1024ths of a ply, as is the next
+NULL_REDUCTION_PER_PLY = tunable(342, 150, 550, 40)
 NULL_LEAD_PER_PLY = tunable(190, 80, 400, 30)
 NULL_MAX_LEAD_PLIES = 4
 # The static score must be this far above beta at depth zero ...:
@@ -133,9 +133,10 @@ IIR_MIN_DEPTH = 4
 HINDSIGHT_DEEPEN_PLIES = 3
 HINDSIGHT_SHORTEN_SWING = tunable(100, 0, 250, 20)
 
-# Late-move pruning
-LMP_BASE = 3
-LMP_NOT_IMPROVING_DIVISOR = 2
+# Late-move pruning, in hundredths of a move
+LMP_BASE = tunable(300, 100, 700, 50)
+LMP_PER_PLY_SQUARED = tunable(100, 40, 200, 12)
+LMP_NOT_IMPROVING_PERCENT = tunable(50, 25, 100, 6)
 
 # Futility pruning
 FUTILITY_MAX_DEPTH = 8

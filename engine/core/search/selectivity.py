@@ -112,7 +112,8 @@ def may_pass(frame: Frame, depth: int, beta: int) -> bool:
 def depth_after_passing(frame: Frame, depth: int, beta: int) -> int:
     """The larger the lead, the less it takes to confirm it."""
     lead = min(divide(frame.estimate - beta, params.NULL_LEAD_PER_PLY), params.NULL_MAX_LEAD_PLIES)
-    return depth - params.NULL_BASE_REDUCTION - divide(depth, params.NULL_DEPTH_DIVISOR) - lead
+    reduction = params.NULL_BASE_REDUCTION + params.NULL_REDUCTION_PER_PLY * depth
+    return depth - divide(reduction, params.PLY) - lead
 
 
 @kernel
@@ -190,10 +191,10 @@ def base_reduction(depth: int, moves_tried: int, is_quiet: bool, history: int) -
 @kernel
 def has_tried_enough(frame: Frame, depth: int, moves_tried: int) -> bool:
     """Late-move pruning: a quiet move this far down the list is hardly ever the best."""
-    enough = params.LMP_BASE + depth * depth
-    return moves_tried >= (
-        enough if frame.improving else enough // params.LMP_NOT_IMPROVING_DIVISOR
-    )
+    enough = params.LMP_BASE + params.LMP_PER_PLY_SQUARED * depth * depth
+    if not frame.improving:
+        enough = divide(enough * params.LMP_NOT_IMPROVING_PERCENT, 100)
+    return moves_tried >= divide(enough, 100)
 
 
 @kernel
