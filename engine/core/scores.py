@@ -5,6 +5,7 @@ MAX_DEPTH = 100
 FIFTY_MOVES = 100  # in plies
 
 DRAW = 0
+DRAW_WAVER = 1  # the search may score a draw this much either side of that
 MATE = 32_000  # mating in n plies from the root scores MATE - n; being mated, n - MATE
 MATE_BOUND = MATE - 2 * MAX_PLY  # scores at least this far from zero are mates
 TABLEBASE_WIN = MATE_BOUND - 1  # less the plies to the position that the tables hold

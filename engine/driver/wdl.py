@@ -11,6 +11,8 @@ from typing import Any
 import chess
 import numpy as np
 
+from ..core.scores import DRAW_WAVER
+
 MIDPOINT_WITH_NO_MATERIAL = 255.1
 MIDPOINT_WITH_FULL_MATERIAL = 137.2
 SPREAD_WITH_NO_MATERIAL = 57.2
@@ -41,7 +43,7 @@ class WinModel:
         self._spread: float = _blend(SPREAD_WITH_NO_MATERIAL, SPREAD_WITH_FULL_MATERIAL, fullness)
 
     def centipawns(self, score: int) -> int:
-        return round(100 * score / self.midpoint)
+        return round(100 * score / self.midpoint) if abs(score) > DRAW_WAVER else 0
 
     def wdl(self, score: int) -> tuple[int, int, int]:
         """Wins, draws and losses, which add up to `GAMES`."""
@@ -56,7 +58,7 @@ class WinModel:
 def centipawns_of_many(scores: np.ndarray, materials: np.ndarray) -> np.ndarray:
     fullness = np.minimum(materials / FULL_MATERIAL, 1)
     midpoints = _blend(MIDPOINT_WITH_NO_MATERIAL, MIDPOINT_WITH_FULL_MATERIAL, fullness)
-    return np.asarray(np.rint(100 * scores / midpoints), np.int32)
+    return np.asarray(np.rint(100 * scores / midpoints) * (abs(scores) > DRAW_WAVER), np.int32)
 
 
 def _blend(empty: float, full: float, fullness: Any) -> Any:

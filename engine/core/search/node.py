@@ -7,7 +7,7 @@ from ..board.play import make_move, make_null_move
 from ..board.position import is_dead, is_tactical, occupied
 from ..machine.intrinsics import is_raised, popcount, prefetch
 from ..machine.jit import kernel, large_kernel
-from ..scores import DRAW, FIFTY_MOVES, MATE, NO_SCORE, PROVEN_BOUND, TABLEBASE_WIN
+from ..scores import DRAW, DRAW_WAVER, FIFTY_MOVES, MATE, NO_SCORE, PROVEN_BOUND, TABLEBASE_WIN
 from ..syzygy.probe import result_of
 from ..syzygy.shelf import CURSED_WIN, UNKNOWN, WIN
 from .correction import correction
@@ -104,6 +104,18 @@ def is_draw(thread: Thread, frame: Frame) -> bool:
     if position.halfmove_clock >= FIFTY_MOVES:
         return not position.checkers or has_legal_move(frame)  # a mate comes first
     return is_dead(position) or is_repetition(thread, frame)
+
+
+@kernel
+def wavering_draw(thread: Thread) -> int:
+    """A point either way, as if by chance.
+
+    Were all draws equal, the first one found would always cut off, and its rivals, among them any
+    win, would never get more than a reduced search.
+    """
+    if not uses(thread, params.REDUCTIONS):
+        return DRAW
+    return DRAW + DRAW_WAVER if thread.nodes & 2 else DRAW - DRAW_WAVER
 
 
 @kernel

@@ -37,6 +37,7 @@ from .node import (
     table_decides,
     tablebase_score,
     tablebases_decide,
+    wavering_draw,
 )
 from .quiescence import quiesce
 from .selectivity import (
@@ -104,7 +105,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
     if not is_root:
         # 2. The rules. They come before the table, which knows nothing of how we got here.
         if must_stop(thread) or is_draw(thread, frame):
-            return DRAW
+            return wavering_draw(thread)
         # 3. Mate distance. No line from here can beat a mate that is known to come sooner.
         alpha, beta = max(alpha, frame.ply - MATE), min(beta, MATE - frame.ply - 1)
         if alpha >= beta:

@@ -161,3 +161,9 @@ def test_more_material_scores_more_in_won_endings():
 def test_a_zugzwang_of_the_queen_is_found():
     result = Engine().search("8/p7/1p6/p7/kq1Q4/8/K7/8 w - - 0 1", Limits(nodes=3_000_000))
     assert (result.move.uci(), result.score.relative > Cp(150)) == ("d4d3", True)
+
+
+@pytest.mark.parametrize("depth", range(1, 6))
+def test_a_wavering_draw_is_reported_as_level(depth):
+    every_move_draws = "kqqq4/8/8/8/8/8/8/4QQQK w - - 99 80"
+    assert Engine().search(every_move_draws, Limits(depth=depth)).score.relative == Cp(0)
