@@ -15,9 +15,9 @@ QUIESCENCE = 1
 TABLE_SCORES = 2  # cut-offs from the transposition table
 NODE_PRUNING = 4  # reverse futility, razoring, null move, ProbCut
 MOVE_PRUNING = 8  # late-move, futility, history and exchange pruning
-REDUCTIONS = 16
+REDUCTIONS = 16  # and the wavering of draws, which makes up for them
 EXTENSIONS = 32  # singular extensions and multi-cut
-CONTEXT_HISTORIES = 64  # continuation, capture and correction histories
+CONTEXT_HISTORIES = 64  # continuation, capture, pawn, early and correction histories
 ENDGAME_RULES = 128  # the fading score, and driving a bare king to the edge
 ALL_TECHNIQUES = 255
 
