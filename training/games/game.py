@@ -9,7 +9,8 @@ from ...engine.core.board.bitboards import WHITE
 from ...engine.core.board.movegen import generate_quiet, generate_tactical
 from ...engine.core.board.moves import MAX_MOVES
 from ...engine.core.board.play import make_move
-from ...engine.core.board.position import Position, find_pins_and_threats, is_dead
+from ...engine.core.board.position import Position, is_dead
+from ...engine.core.board.threats import find_threats
 from ...engine.core.machine.intrinsics import (
     copy_record,
     scale_to_range,
@@ -84,7 +85,7 @@ def label_last_entry(game: TrainingGame, label: int) -> None:
 @kernel
 def list_legal_moves(game: TrainingGame) -> None:
     # Random moves are drawn by their place in this list, so its order is part of what a seed means.
-    find_pins_and_threats(game.position)
+    find_threats(game.position)
     tactical = generate_tactical(game.position, game.legal, 0)
     game.legal_count = generate_quiet(game.position, game.legal, tactical)
 

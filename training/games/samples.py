@@ -5,7 +5,7 @@ import math
 from ...engine.core.board.bitboards import WHITE
 from ...engine.core.board.movegen import is_legal
 from ...engine.core.board.play import make_move
-from ...engine.core.board.position import Position, find_pins_and_threats, king_square, occupied
+from ...engine.core.board.position import Position, king_square, occupied
 from ...engine.core.machine.intrinsics import copy_record, lowest, without_lowest
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import F32, I16, I64, U8, Array, Record, array
@@ -73,7 +73,6 @@ def decode(
         if not start < end <= length:
             return DAMAGED
         copy_record(position, replay.initial)
-        find_pins_and_threats(position)
         for entry in range(start + HEADER_WORDS, end, 2):
             move, label = words[entry] & (ASIDE - 1), words[entry + 1]
             is_played, is_wanted = (
@@ -92,6 +91,5 @@ def decode(
                 count += 1
             if is_played:
                 copy_record(position, after)
-                find_pins_and_threats(position)
         start = end
     return count

@@ -17,14 +17,9 @@ from ...engine.core.board.moves import (
     type_of,
 )
 from ...engine.core.board.play import make_move, set_up
-from ...engine.core.board.position import (
-    NO_SQUARE,
-    Position,
-    find_pins_and_threats,
-    is_dead,
-    is_tactical,
-)
+from ...engine.core.board.position import NO_SQUARE, Position, is_dead, is_tactical
 from ...engine.core.board.see import gains_at_least
+from ...engine.core.board.threats import find_threats
 from ...engine.core.machine.intrinsics import divide, lowest, scale_to_range, without_lowest
 from ...engine.core.machine.jit import entry_point, kernel, large_kernel
 from ...engine.core.machine.records import F32, I16, I32, I64, U16, Array, Record, array
@@ -190,7 +185,7 @@ def take_turns(
 @kernel
 def reply_to(position: Position, replies: Array[U16]) -> int:
     """As `forcing_reply`. The threads of one game cannot share its dice, so the key is used."""
-    find_pins_and_threats(position)
+    find_threats(position)
     count = generate_tactical(position, replies, 0)
     capture = winning_capture(position, replies, count)
     if capture != NO_MOVE or not position.checkers:

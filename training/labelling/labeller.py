@@ -16,14 +16,9 @@ from ...engine.core.board.moves import (
     target_of,
 )
 from ...engine.core.board.play import make_move
-from ...engine.core.board.position import (
-    Position,
-    find_pins_and_threats,
-    is_dead,
-    is_tactical,
-    occupied,
-)
+from ...engine.core.board.position import Position, is_dead, is_tactical, occupied
 from ...engine.core.board.see import gains_at_least, value_on
+from ...engine.core.board.threats import find_threats
 from ...engine.core.eval.endgame import can_mate_bare_king
 from ...engine.core.eval.pst import FIELD_MASK, FULL_PHASE
 from ...engine.core.machine.intrinsics import divide, popcount
@@ -102,7 +97,7 @@ def safest_from(position: Position, moves: Array[U16], count: int, start: int) -
 @kernel
 def forcing_reply(labeller: Labeller, position: Position) -> int:
     """A winning capture, or else some way out of a check, if there is one."""
-    find_pins_and_threats(position)
+    find_threats(position)
     count = generate_tactical(position, labeller.replies, 0)
     capture = winning_capture(position, labeller.replies, count)
     if capture != NO_MOVE or not position.checkers:

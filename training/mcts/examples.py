@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...engine.core.board.position import find_pins_and_threats
+from ...engine.core.board.threats import find_threats
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import F32, F64, U16, Array, Record, array
 from ...engine.core.machine.vectors import LANES_32, filled, load_vector, store_vector
@@ -50,7 +50,7 @@ class Pupil(Record):
 def write_example(
     example: Example, frame: Frame, moves: Array[U16], targets: Array[F32], count: int
 ) -> None:
-    find_pins_and_threats(frame.position)
+    find_threats(frame.position)
     find_check_squares(frame)
     example.input_count, example.move_count = list_inputs(frame.position, example.inputs), count
     for index in range(count):

@@ -1,4 +1,4 @@
-"""Sets of squares as 64-bit integers, and the squares that each piece attacks.
+"""Sets of squares as 64-bit integers, and what each piece attacks on an empty board.
 
 Bit 0 is a1, bit 7 is h1 and bit 63 is h8, as in python-chess. Every bitboard is a signed int64,
 because numba turns a mix of signed and unsigned integers into a float.
@@ -6,7 +6,7 @@ because numba turns a mix of signed and unsigned integers into a float.
 
 from collections.abc import Iterable
 
-from ..machine.intrinsics import highest, shift_right, wrapping_subtract
+from ..machine.intrinsics import rotate_left, shift_right
 from ..machine.jit import kernel, table
 from ..machine.records import Array
 
@@ -42,6 +42,10 @@ def _ray(square: int, step: Step) -> list[int]:
     return [rank * 8 + file, *_ray(rank * 8 + file, step)] if on_board else []
 
 
+def _line(square: int, step: Step) -> int:
+    return _bitboard(_ray(square, step) + _ray(square, (-step[0], -step[1])))
+
+
 def _leaps(steps: list[Step]) -> list[int]:
     return [_bitboard(to for step in steps for to in _ray(square, step)[:1]) for square in SQUARES]
 
@@ -65,10 +69,12 @@ BETWEEN: Array[Array[int]] = table(
     _between()
 )  # [square, square]: strictly between, if they share a line
 
-# [square, line] is the ray toward higher squares, and [square, line + 4] the one toward lower.
-RAYS: Array[Array[int]] = table(
-    [[_bitboard(_ray(square, step)) for step in KING_STEPS] for square in SQUARES]
-)
+# What a slider would attack on an empty board.
+LINES: Array[Array[int]] = table(
+    [[_line(square, step) for square in SQUARES] for step in LINE_STEPS]
+)  # [line, square]
+BISHOP_LINES: Array[int] = table([LINES[DIAGONAL][at] | LINES[ANTIDIAGONAL][at] for at in SQUARES])
+ROOK_LINES: Array[int] = table([LINES[RANK][at] | LINES[FILE][at] for at in SQUARES])
 
 
 @kernel
@@ -77,42 +83,18 @@ def bit(square: int) -> int:
 
 
 @kernel
-def line_attacks(square: int, line: int, occupied: int) -> int:
-    """The squares that a slider sees along one line, up to and including the first blockers.
-
-    This is the obstruction difference method. Subtracting the nearest blocker below from the
-    blockers above borrows through exactly the bits between the two. It is the same on every CPU,
-    and unlike a magic or PEXT table it leaves the cache to the network.
-    """
-    above, below = RAYS[square][line], RAYS[square][line + 4]
-    blockers_above = occupied & above
-    nearest_below = 1 << highest(occupied & below | 1)
-    return (blockers_above ^ wrapping_subtract(blockers_above, nearest_below)) & (above | below)
-
-
-@kernel
-def bishop_attacks(square: int, occupied: int) -> int:
-    return line_attacks(square, DIAGONAL, occupied) | line_attacks(square, ANTIDIAGONAL, occupied)
-
-
-@kernel
-def rook_attacks(square: int, occupied: int) -> int:
-    return line_attacks(square, RANK, occupied) | line_attacks(square, FILE, occupied)
-
-
-@kernel
 def line_through(square: int, other: int) -> int:
     """The whole line that two aligned squares share, less the first of them."""
     for line in range(4):
-        squares = RAYS[square][line] | RAYS[square][line + 4]
-        if squares & 1 << other:
-            return squares
+        if LINES[line][square] & bit(other):
+            return LINES[line][square]
     return 0
 
 
 @kernel
 def forward(squares: int, colour: int) -> int:
-    return squares << 8 if colour == WHITE else shift_right(squares, 8)
+    """None of the squares may be on the colour's last rank."""
+    return rotate_left(squares, 8 + colour * (64 - 16))
 
 
 @kernel

@@ -19,19 +19,21 @@ class PerftStack(Record):
 
 
 @large_kernel
-def leaves_below(stack: PerftStack, ply: int, depth: int) -> int:
-    level = stack.levels[ply]
-    count = generate_all(level.position, level.moves)
-    if depth == 1:
-        return count  # the moves are legal, so the last ones need not be made
-    leaves = 0
+def leaves_below(stack: PerftStack, ply: int, count: int, depth: int) -> int:
+    """The level holds its `count` moves already, and the depth is at least two."""
+    level, child, leaves = stack.levels[ply], stack.levels[ply + 1], 0
     for index in range(count):
-        make_move(level.position, level.moves[index], stack.levels[ply + 1].position)
-        leaves += leaves_below(stack, ply + 1, depth - 1)
+        make_move(level.position, level.moves[index], child.position)
+        replies = generate_all(child.position, child.moves)
+        # The moves are legal, so the last ones need not be made.
+        leaves += replies if depth == 2 else leaves_below(stack, ply + 1, replies, depth - 1)
     return leaves
 
 
 @entry_point
 def count_leaves(stack: PerftStack, depth: int) -> int:
     """Count from the position in the first level, whose `moves` are left as the legal ones."""
-    return leaves_below(stack, 0, depth) if depth else 1
+    count = generate_all(stack.levels[0].position, stack.levels[0].moves)
+    if depth < 2:
+        return count if depth else 1
+    return leaves_below(stack, 0, count, depth)

@@ -13,10 +13,10 @@ from .moves import (
     EN_PASSANT,
     KING,
     NO_PIECE,
+    NORMAL,
     PAWN,
     PIECES,
     PROMOTION,
-    ROOK,
     kind_of,
     origin_of,
     piece_of,
@@ -29,14 +29,15 @@ from .position import (
     RIGHT_KEYS,
     Position,
     attackers,
-    find_checkers,
     king_square,
     occupied,
     pieces,
     put,
     remove,
+    shift,
     toggle_rights,
 )
+from .threats import find_checks_and_pins
 
 FILE_C, FILE_D, FILE_F, FILE_G = 2, 3, 5, 6
 
@@ -108,24 +109,29 @@ def make_move(before: Position, move: int, after: Position) -> None:
     copy_record(after, before)
     pass_turn(after)
 
-    remove(after, piece, origin)
     if captured != NO_PIECE:
         remove(after, captured, target)  # in castling, our own rook
-    if kind == CASTLING:
-        put(after, piece_of(ROOK, us), castled_rook(origin, target))
-        target, captured = castled_king(origin, target), NO_PIECE
+    if kind == NORMAL:
+        shift(after, piece, origin, target)
+    elif kind == CASTLING:
+        shift(after, piece, origin, castled_king(origin, target))
+        put(after, captured, castled_rook(origin, target))
+        captured = NO_PIECE
     elif kind == EN_PASSANT:
+        shift(after, piece, origin, target)
         remove(after, piece_of(PAWN, us ^ 1), passed_pawn_square(target))
-    put(after, piece_of(kind - PROMOTION, us) if kind > PROMOTION else piece, target)
+    else:
+        remove(after, piece, origin)
+        put(after, piece_of(kind - PROMOTION, us), target)
 
     is_reversible = type_of(piece) != PAWN and captured == NO_PIECE
     after.halfmove_clock = min(before.halfmove_clock + 1, FIFTY_MOVES) if is_reversible else 0
     after.reversible_plies = before.reversible_plies + 1 if is_reversible else 0
-    if before.castling:
+    if before.castling & (bit(origin) | bit(target)) or type_of(piece) == KING:
         update_castling_rights(after, piece, move)
     if type_of(piece) == PAWN and origin ^ target == 16:
         offer_en_passant(after, (origin + target) // 2)
-    find_checkers(after)
+    find_checks_and_pins(after)
 
 
 @kernel
@@ -134,6 +140,7 @@ def make_null_move(before: Position, after: Position) -> None:
     copy_record(after, before)
     pass_turn(after)
     after.reversible_plies = 0  # a repetition across a pass is not a real one
+    find_checks_and_pins(after)
 
 
 @entry_point
@@ -161,7 +168,7 @@ def set_up(
     if en_passant != NO_SQUARE:
         offer_en_passant(position, en_passant)
     position.halfmove_clock = min(halfmove_clock, FIFTY_MOVES)
-    find_checkers(position)
+    find_checks_and_pins(position)
 
 
 @entry_point

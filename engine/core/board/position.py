@@ -4,10 +4,9 @@ import random
 
 from ..eval.pst import WORTH
 from ..machine.intrinsics import lowest, popcount, without_lowest
-from ..machine.jit import kernel, large_kernel, table
+from ..machine.jit import kernel, table
 from ..machine.records import I32, I64, U8, Array, Record, array
 from .bitboards import (
-    BETWEEN,
     BLACK,
     DARK_SQUARES,
     KING_ATTACKS,
@@ -15,13 +14,8 @@ from .bitboards import (
     PAWN_ATTACKS,
     SQUARES,
     WHITE,
-    bishop_attacks,
     bit,
-    east,
-    forward,
-    rook_attacks,
     signed,
-    west,
 )
 from .moves import (
     BISHOP,
@@ -41,6 +35,7 @@ from .moves import (
     target_of,
     type_of,
 )
+from .sliders import bishop_attacks, rook_attacks
 
 NO_SQUARE = 0  # for en passant, which never happens on a1
 
@@ -64,14 +59,15 @@ class Position(Record):
     piece_keys: Array[I64] = array(2)  # of each colour's pieces other than pawns
     worth: I64  # the sum of pst.WORTH
     castling: I64  # the rooks that may still castle
-    checkers: I64
     side: U8
     en_passant: U8  # set only if the capture is legal
     halfmove_clock: U8
+    our_king: U8  # "we" are the side to move
     reversible_plies: I32  # how far back a repetition could lie
+    checkers: I64
+    pinned: I64  # our men that alone shield our king
 
-    # Valid after `find_pins_and_threats`.
-    pinned: I64  # our pieces that shield our king
+    # Valid after `find_threats`.
     threats: I64  # the squares that they attack
     lesser_threats: Array[I64] = array(6)  # for each type, those that a cheaper one attacks
 
@@ -114,11 +110,10 @@ def attackers(position: Position, square: int, colour: int, blockers: int) -> in
 
 
 @kernel
-def toggle(position: Position, piece: int, square: int) -> None:
+def toggle(position: Position, piece: int, squares: int, key: int) -> None:
     """Add a piece to the bitboards and keys, or take it out again."""
-    position.by_type[type_of(piece)] ^= bit(square)
-    position.by_colour[piece & 1] ^= bit(square)
-    key = PIECE_KEYS[piece][square]
+    position.by_type[type_of(piece)] ^= squares
+    position.by_colour[piece & 1] ^= squares
     position.key ^= key
     pawn_key = key if type_of(piece) == PAWN else 0
     position.pawn_key ^= pawn_key
@@ -127,16 +122,25 @@ def toggle(position: Position, piece: int, square: int) -> None:
 
 @kernel
 def put(position: Position, piece: int, square: int) -> None:
-    toggle(position, piece, square)
+    toggle(position, piece, bit(square), PIECE_KEYS[piece][square])
     position.board[square] = piece
     position.worth += WORTH[piece][square]
 
 
 @kernel
 def remove(position: Position, piece: int, square: int) -> None:
-    toggle(position, piece, square)
+    toggle(position, piece, bit(square), PIECE_KEYS[piece][square])
     position.board[square] = NO_PIECE
     position.worth -= WORTH[piece][square]
+
+
+@kernel
+def shift(position: Position, piece: int, origin: int, target: int) -> None:
+    key = PIECE_KEYS[piece][origin] ^ PIECE_KEYS[piece][target]
+    toggle(position, piece, bit(origin) ^ bit(target), key)
+    position.board[origin] = NO_PIECE
+    position.board[target] = piece
+    position.worth += WORTH[piece][target] - WORTH[piece][origin]
 
 
 @kernel
@@ -144,65 +148,6 @@ def toggle_rights(position: Position, squares: int) -> None:
     while squares:
         position.key ^= RIGHT_KEYS[lowest(squares)]
         squares = without_lowest(squares)
-
-
-@kernel
-def find_checkers(position: Position) -> None:
-    king = king_square(position, position.side)
-    position.checkers = attackers(position, king, position.side ^ 1, occupied(position))
-
-
-@kernel
-def find_pinned(position: Position) -> None:
-    king = king_square(position, position.side)
-    theirs = position.by_colour[position.side ^ 1]
-    snipers = theirs & (
-        bishop_attacks(king, theirs) & diagonal_sliders(position)
-        | rook_attacks(king, theirs) & straight_sliders(position)
-    )
-    pinned = 0
-    while snipers:
-        shield = BETWEEN[king][lowest(snipers)] & occupied(position)
-        if not without_lowest(shield):
-            pinned |= shield
-        snipers = without_lowest(snipers)
-    position.pinned = pinned
-
-
-@kernel
-def find_threats(position: Position) -> None:
-    them = position.side ^ 1
-    # Sliders see through our king, which cannot escape a check by stepping along its line.
-    blockers = occupied(position) ^ pieces(position, KING, position.side)
-    pawn_fronts = forward(pieces(position, PAWN, them), them)
-    theirs, threats = position.by_colour[them], west(pawn_fronts) | east(pawn_fronts)
-    position.lesser_threats[KNIGHT] = position.lesser_threats[BISHOP] = threats
-    men = theirs & position.by_type[KNIGHT]
-    while men:
-        threats |= KNIGHT_ATTACKS[lowest(men)]
-        men = without_lowest(men)
-    men = theirs & position.by_type[BISHOP]
-    while men:
-        threats |= bishop_attacks(lowest(men), blockers)
-        men = without_lowest(men)
-    position.lesser_threats[ROOK] = threats
-    men = theirs & position.by_type[ROOK]
-    while men:
-        threats |= rook_attacks(lowest(men), blockers)
-        men = without_lowest(men)
-    position.lesser_threats[QUEEN] = threats
-    men = theirs & position.by_type[QUEEN]
-    while men:
-        threats |= bishop_attacks(lowest(men), blockers) | rook_attacks(lowest(men), blockers)
-        men = without_lowest(men)
-    position.threats = threats | KING_ATTACKS[king_square(position, them)]
-
-
-@large_kernel
-def find_pins_and_threats(position: Position) -> None:
-    """Find what move generation needs. Many nodes never generate moves, so it is done on demand."""
-    find_pinned(position)
-    find_threats(position)
 
 
 @kernel

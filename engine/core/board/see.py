@@ -4,7 +4,7 @@ from ..machine.intrinsics import lowest
 from ..machine.jit import kernel, large_kernel, table
 from ..machine.records import Array
 from ..params import EXCHANGE_VALUES
-from .bitboards import bishop_attacks, bit, rook_attacks
+from .bitboards import bit
 from .moves import (
     CASTLING,
     EN_PASSANT,
@@ -19,6 +19,7 @@ from .moves import (
 )
 from .play import passed_pawn_square
 from .position import Position, attackers, diagonal_sliders, occupied, straight_sliders
+from .sliders import bishop_attacks, rook_attacks
 
 VALUE_OF_TYPE: Array[int] = table(EXCHANGE_VALUES)
 

@@ -30,7 +30,6 @@ def _on_integers(emit: Callable[..., Any], arity: int = 1) -> Callable[..., int]
 popcount = _on_integers(lambda builder, bits: builder.ctpop(bits))
 
 lowest = _on_integers(lambda builder, bits: builder.cttz(bits, BIT(True)))
-highest = _on_integers(lambda builder, bits: builder.xor(builder.ctlz(bits, BIT(True)), INT64(63)))
 
 shift_right = _on_integers(lambda builder, bits, count: builder.lshr(bits, count), 2)
 wrapping_subtract = _on_integers(lambda builder, a, b: builder.sub(a, b), 2)
@@ -46,7 +45,14 @@ def _multiply_high(builder: Any, a: Any, b: Any) -> Any:
     return builder.trunc(builder.lshr(product, wide(64)), INT64)
 
 
+def _rotate_left(builder: Any, bits: Any, count: Any) -> Any:
+    prototype = ir.FunctionType(INT64, [INT64] * 3)
+    funnel_shift = builder.module.declare_intrinsic("llvm.fshl", [INT64], prototype)
+    return builder.call(funnel_shift, [bits, bits, count])
+
+
 scale_to_range = _on_integers(_multiply_high, 2)
+rotate_left = _on_integers(_rotate_left, 2)
 
 
 @intrinsic

@@ -28,12 +28,6 @@ def lowest(bits: int) -> int:
 
 
 @instruction
-def highest(bits: int) -> int:
-    """The number of the highest set bit. There must be one."""
-    return (bits & ALL_BITS).bit_length() - 1
-
-
-@instruction
 def without_lowest(bits: int) -> int:
     return _wrapped(bits & (bits - 1))
 
@@ -42,6 +36,12 @@ def without_lowest(bits: int) -> int:
 def shift_right(bits: int, count: int) -> int:
     """Bitboards are signed, so `>>` would copy h8 downwards."""
     return _wrapped((bits & ALL_BITS) >> count)
+
+
+@instruction
+def rotate_left(bits: int, count: int) -> int:
+    """The count is from 0 to 63."""
+    return _wrapped(bits << count | (bits & ALL_BITS) >> (64 - count))
 
 
 @instruction

@@ -3,7 +3,7 @@
 import math
 
 from ..board.movegen import generate_all
-from ..board.position import find_pins_and_threats
+from ..board.threats import find_threats
 from ..machine.intrinsics import clear_record, root_of
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, INFINITE, MATE, MAX_PLY, NO_SCORE
@@ -29,7 +29,7 @@ LONGEST_PATH = MAX_PLY // 2  # the other plies are for the quiescence search
 
 @kernel
 def look_at(tree: SearchTree, frame: Frame) -> None:
-    find_pins_and_threats(frame.position)
+    find_threats(frame.position)
     light_up(tree.policy, tree.inputs, list_inputs(frame.position, tree.inputs), tree.hidden)
 
 

@@ -60,7 +60,7 @@ def viewpoint(position: Position) -> int:
 
 @large_kernel
 def list_inputs(position: Position, inputs: Array[U16]) -> int:
-    """The position must have been through `find_pins_and_threats`."""
+    """The position must have been through `find_threats`."""
     view, men, count = viewpoint(position), occupied(position), 1
     inputs[0] = BIAS_ROW
     while men:

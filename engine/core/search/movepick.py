@@ -7,7 +7,7 @@ is reached: the table's move, winning captures, the killer, quiet moves, and los
 import numpy as np
 
 from .. import params
-from ..board.bitboards import KNIGHT_ATTACKS, PAWN_ATTACKS, bishop_attacks, bit, rook_attacks
+from ..board.bitboards import KNIGHT_ATTACKS, PAWN_ATTACKS, bit
 from ..board.movegen import generate_quiet, generate_tactical, is_legal
 from ..board.moves import (
     BISHOP,
@@ -22,6 +22,7 @@ from ..board.moves import (
 )
 from ..board.position import is_tactical, king_square, occupied
 from ..board.see import gains_at_least, material_gained
+from ..board.sliders import bishop_attacks, rook_attacks
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
@@ -41,7 +42,7 @@ TAKEN = -(1 << 31)
 
 @kernel
 def start_picking(frame: Frame, wants_quiet: bool) -> Picker:
-    """The position must have been through `find_pins_and_threats`."""
+    """For quiet moves, the position must have been through `find_threats`."""
     picker = frame.pickers[1 if frame.excluded != NO_MOVE else 0]
     picker.stage, picker.wants_quiet = TABLE_MOVE, wants_quiet
     picker.table_move, picker.killer = frame.table_move, NO_MOVE

@@ -2,8 +2,9 @@
 
 from .. import params
 from ..board.moves import NO_MOVE, NORMAL, kind_of, target_of
-from ..board.position import find_pins_and_threats, has_pieces
+from ..board.position import has_pieces
 from ..board.see import gains_at_least, material_gained
+from ..board.threats import find_threats
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, INFINITE, MAX_PLY, PROVEN_BOUND
 from .evaluate import evaluate
@@ -69,7 +70,8 @@ def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) ->
             return best_score if is_pv or is_proven(beta) else (best_score + beta) // 2
         alpha = max(alpha, best_score)
 
-    find_pins_and_threats(position)
+    if position.checkers:  # then quiet moves are tried too
+        find_threats(position)
     picker, moves_tried = start_picking(frame, position.checkers != 0), 0
     while pick_next(thread, frame, picker):
         move = picker.move

@@ -6,8 +6,9 @@ The bets that it makes are explained in `selectivity.py`, and their numbers are 
 
 from .. import params
 from ..board.moves import NO_MOVE
-from ..board.position import find_pins_and_threats, is_tactical
+from ..board.position import is_tactical
 from ..board.see import gains_at_least
+from ..board.threats import find_threats
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, INFINITE, MATE, MAX_PLY, NO_SCORE
 from .correction import learn_correction
@@ -170,7 +171,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             return beta + params.TABLE_PROBCUT_MARGIN
         if not position.checkers and frame.static_eval >= beta + params.IMPROVING_LEAD:
             frame.improving = True  # so far ahead, what went before no longer matters
-        find_pins_and_threats(position)
+        find_threats(position)
         threshold = probcut_threshold(frame, depth, beta) if may_prune else NO_SCORE
         if threshold != NO_SCORE:
             picker, shallow = start_picking(frame, False), depth - params.PROBCUT_REDUCTION

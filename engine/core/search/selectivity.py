@@ -9,8 +9,9 @@ import numpy as np
 from .. import params
 from ..board.bitboards import KING_ATTACKS
 from ..board.moves import KING, NO_MOVE, PAWN
-from ..board.position import Position, find_pins_and_threats, has_pieces, is_tactical, king_square
+from ..board.position import Position, has_pieces, is_tactical
 from ..board.see import gains_at_least
+from ..board.threats import threatened_among
 from ..eval.endgame import has_bare_king
 from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, table
@@ -92,8 +93,8 @@ def risks_zugzwang(position: Position) -> bool:
     pieces = ours & ~position.by_type[PAWN] & ~position.by_type[KING]
     if popcount(pieces) != 1:
         return not pieces
-    find_pins_and_threats(position)
-    return not KING_ATTACKS[king_square(position, position.side)] & ~ours & ~position.threats
+    steps = KING_ATTACKS[position.our_king] & ~ours
+    return threatened_among(position, steps) == steps
 
 
 @kernel

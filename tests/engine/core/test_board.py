@@ -7,16 +7,23 @@ from hypothesis import given, settings
 
 from keelback.engine.compiled.bridge import decode_move, earlier_keys, encode_move, position_of
 from keelback.engine.compiled.searcher import perft
-from keelback.engine.core.board.movegen import generate_all, is_legal
+from keelback.engine.core.board.bitboards import signed
+from keelback.engine.core.board.movegen import (
+    generate_all,
+    generate_quiet,
+    generate_tactical,
+    is_legal,
+)
 from keelback.engine.core.board.moves import MAX_MOVES
 from keelback.engine.core.board.play import advance
 from keelback.engine.core.board.position import (
     Position,
-    find_pins_and_threats,
     is_dead,
     is_tactical,
 )
 from keelback.engine.core.board.see import gains_at_least
+from keelback.engine.core.board.sliders import bishop_attacks, rook_attacks
+from keelback.engine.core.board.threats import find_threats
 from keelback.engine.core.eval.pst import PHASE_OF_TYPE
 from keelback.engine.core.eval.tables import ENDGAME, MIDDLEGAME, PIECE_VALUES
 from keelback.engine.core.machine.jit import entry_point
@@ -34,8 +41,19 @@ def generated(position: Position, moves: Array[U16]) -> int:
 
 
 @entry_point
+def generated_in_stages(position: Position, moves: Array[U16]) -> int:
+    count = generate_tactical(position, moves, 0)
+    find_threats(position)
+    return generate_quiet(position, moves, count)
+
+
+@entry_point
+def queen_attacks(square: int, blockers: int) -> int:
+    return bishop_attacks(square, blockers) | rook_attacks(square, blockers)
+
+
+@entry_point
 def accepted(position: Position, moves: Array[U16]) -> int:
-    find_pins_and_threats(position)
     count = 0
     for move in range(1 << 16):
         if is_legal(position, move):
@@ -56,8 +74,38 @@ def moves_from(lister, position):
 
 
 def same_fields(first, second):
-    names = set(Position.fields) - {"reversible_plies", "pinned", "threats", "lesser_threats"}
+    names = set(Position.fields) - {"reversible_plies", "threats", "lesser_threats"}
     return all(np.array_equal(first.data[name], second.data[name]) for name in names)
+
+
+def test_a_slider_sees_what_python_chess_says_past_every_set_of_blockers():
+    lines = chess.BB_DIAG_ATTACKS, chess.BB_FILE_ATTACKS, chess.BB_RANK_ATTACKS
+    for square in chess.SQUARES:
+        for line in lines:
+            reach = line[square][0]
+            for blockers, seen in line[square].items():
+                # Nothing off the line, or on the slider's own square, may matter.
+                for extra in 0, ~reach & chess.BB_ALL:
+                    attacks = queen_attacks(square, signed(blockers | extra))
+                    assert attacks & reach == seen
+
+
+@pytest.mark.parametrize(
+    "fen",
+    [
+        "5r1k/8/8/8/8/8/4PPPP/4BKRB w G - 0 1",  # boxed in, but for swapping with the rook
+        "6rk/8/8/8/8/8/4PP1P/4BKRB w G - 0 1",  # and the rook's square is attacked
+        "3r3k/8/8/8/8/8/PPP5/RKB5 w A - 0 1",
+        "2r4k/8/8/8/8/8/PP6/RK6 w A - 0 1",
+        "3r3k/8/8/8/8/8/5PPP/R5KN w A - 0 1",  # attacked far from where the king stands
+        "7k/8/8/8/8/8/1PPP4/rRKB4 w B - 0 1",  # the king stays, and the rook stops shielding it
+    ],
+)
+def test_castling_from_tight_corners_in_chess960(fen):
+    board = chess.Board(fen, chess960=True)
+    legal = sorted(encode_move(board, move) for move in board.legal_moves)
+    for lister in generated, generated_in_stages, accepted:
+        assert moves_from(lister, position_of(board)) == legal
 
 
 @given(games(min_plies=20))
@@ -70,8 +118,12 @@ def test_every_position_of_a_game_agrees_with_python_chess(game):
         board.push(move)
         ours = [decode_move(move, board.chess960) for move in moves_from(generated, position)]
         assert sorted(map(str, ours)) == sorted(map(str, board.legal_moves)), board.fen()
+        assert moves_from(generated_in_stages, position) == moves_from(generated, position)
         assert same_fields(position, position_of(board)), board.fen()
-        assert bool(position.checkers) == board.is_check()
+        assert position.checkers == signed(board.checkers_mask())
+        ours = chess.SquareSet(board.occupied_co[board.turn] & ~board.kings)
+        pinned = chess.SquareSet(square for square in ours if board.is_pinned(board.turn, square))
+        assert position.pinned == signed(pinned.mask), board.fen()
 
 
 @given(games())

@@ -15,7 +15,7 @@ INT64 = st.integers(-(2**63) + 1, 2**63 - 1).filter(bool)
 @entry_point
 def apply_each(results: Array[I64], a: int, b: int) -> None:
     results[0], results[1] = intrinsics.popcount(a), intrinsics.without_lowest(a)
-    results[2], results[3] = intrinsics.lowest(a), intrinsics.highest(a)
+    results[2], results[3] = intrinsics.lowest(a), intrinsics.rotate_left(a, b & 63)
     results[4], results[5] = intrinsics.shift_right(a, b & 63), intrinsics.divide(a, b)
     results[6], results[7] = intrinsics.wrapping_subtract(a, b), intrinsics.wrapping_multiply(a, b)
     results[8] = intrinsics.scale_to_range(a, abs(b))
