@@ -100,20 +100,29 @@ def _widened(stored: Any) -> Any:
     return types.int64 if isinstance(stored, types.Integer) else stored
 
 
-def _load(context: Any, builder: Any, address: Any, stored: Any) -> Any:
+def _mark(builder: Any, access: Any, place: str) -> None:
+    """Promise LLVM that no access marked with another place touches the same memory.
+
+    Otherwise it must read every field again after each write, even in the tightest loop.
+    """
+    node = builder.module.add_metadata
+    kind = node([place, node(["keelback"]), INT64(0)])
+    access.set_metadata("tbaa", node([kind, kind, INT64(0)]))
+
+
+def _load(context: Any, builder: Any, address: Any, stored: Any, place: str) -> Any:
     if isinstance(stored, Pointer):
         return address  # a nested record or array is not copied
-    slot = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    return context.cast(
-        builder, context.unpack_value(builder, stored, slot), stored, _widened(stored)
-    )
+    data = builder.load(builder.bitcast(address, context.get_data_type(stored).as_pointer()))
+    _mark(builder, data, place)
+    value = context.data_model_manager[stored].from_data(builder, data)
+    return context.cast(builder, value, stored, _widened(stored))
 
 
-def _store(context: Any, builder: Any, address: Any, stored: Any, value: Any) -> None:
-    slot = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    context.pack_value(
-        builder, stored, context.cast(builder, value, _widened(stored), stored), slot
-    )
+def _store(context: Any, builder: Any, address: Any, stored: Any, place: str, value: Any) -> None:
+    narrowed = context.cast(builder, value, _widened(stored), stored)
+    data = context.data_model_manager[stored].as_data(builder, narrowed)
+    _mark(builder, builder.store(data, builder.bitcast(address, data.type.as_pointer())), place)
 
 
 def _type_of_field(field: Field) -> Any:
@@ -137,8 +146,10 @@ def _get_field(context: Any, builder: Any, pointer: RecordPointer, record: Any, 
     field = pointer.record.fields[name]
     address = builder.gep(record, [INT64(field.offset)], inbounds=True)
     if field.is_reference:
-        return builder.load(builder.bitcast(address, ADDRESS.as_pointer()))
-    return _load(context, builder, address, _type_of_field(field))
+        referent = builder.load(builder.bitcast(address, ADDRESS.as_pointer()))
+        _mark(builder, referent, f"{pointer}.{name}")
+        return referent
+    return _load(context, builder, address, _type_of_field(field), f"{pointer}.{name}")
 
 
 @lower_setattr_generic(RecordPointer)
@@ -147,7 +158,7 @@ def _set_field(context: Any, builder: Any, call: Any, arguments: Any, name: str)
     stored = _type_of_field(field)
     address = builder.gep(arguments[0], [INT64(field.offset)], inbounds=True)
     value = context.cast(builder, arguments[1], call.args[1], _widened(stored))
-    _store(context, builder, address, stored, value)
+    _store(context, builder, address, stored, f"{call.args[0]}.{name}", value)
 
 
 def _element_address(builder: Any, pointer: ArrayPointer, address: Any, index: Any) -> Any:
@@ -178,12 +189,12 @@ class _SetItemTyping(AbstractTemplate):
 def _get_item(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     pointer = call.args[0]
     address = _element_address(builder, pointer, *arguments)
-    return _load(context, builder, address, pointer.element)
+    return _load(context, builder, address, pointer.element, str(pointer.item))
 
 
 @lower_builtin(operator.setitem, ArrayPointer, types.int64, types.Any)
 def _set_item(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     pointer = call.args[0]
     address = _element_address(builder, pointer, *arguments[:2])
-    _store(context, builder, address, pointer.item, arguments[2])
+    _store(context, builder, address, pointer.item, str(pointer.item), arguments[2])
     return context.get_dummy_value()
