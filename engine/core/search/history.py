@@ -67,12 +67,12 @@ def continuation_row(thread: Thread, frame: Frame, plies_back: int) -> Array[I16
 @kernel
 def quiet_history(thread: Thread, frame: Frame, move: int) -> int:
     placement = placement_of(frame.position, move)
+    distant = continuation_row(thread, frame, params.DISTANT_PLIES)[placement]
     return (
         quiet_row(thread, frame.position, move)[move & SQUARES_MASK]
         + continuation_row(thread, frame, 1)[placement]
         + continuation_row(thread, frame, 2)[placement]
-        + continuation_row(thread, frame, params.DISTANT_PLIES)[placement]
-        // params.DISTANT_HISTORY_DIVISOR
+        + divide(distant, params.DISTANT_HISTORY_DIVISOR)
     )
 
 
@@ -90,7 +90,7 @@ def local_history(thread: Thread, frame: Frame, move: int) -> int:
     if frame.ply < EARLY_PLIES:
         early = thread.histories.early[frame.ply][move & SQUARES_MASK]
         total += divide(params.EARLY_HISTORY_PERCENT, frame.ply + 1) * early
-    return total // 100
+    return divide(total, 100)
 
 
 @kernel

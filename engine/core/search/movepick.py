@@ -105,9 +105,10 @@ def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
 
 @kernel
 def take_best_rank(picker: Picker) -> int:
-    best = load_vector(picker.ranks, 0)
-    for index in range(LANES_32, picker.count, LANES_32):
+    best, index = load_vector(picker.ranks, 0), LANES_32
+    while index < picker.count:  # a `range` with a step takes longer to set up than this to run
         best = maximum(best, load_vector(picker.ranks, index))
+        index += LANES_32
     rank: int = largest_lane(best)
     picker.ranks[rank & INDEX_MASK] = TAKEN
     picker.remaining -= 1
