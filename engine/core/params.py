@@ -16,7 +16,7 @@ TABLE_SCORES = 2  # cut-offs from the transposition table
 NODE_PRUNING = 4  # reverse futility, razoring, null move, ProbCut
 MOVE_PRUNING = 8  # late-move, futility, history and exchange pruning
 REDUCTIONS = 16  # and the wavering of draws, which makes up for them
-EXTENSIONS = 32  # singular extensions and multi-cut
+EXTENSIONS = 32  # singular extensions, multi-cut, and hunting for mate
 CONTEXT_HISTORIES = 64  # continuation, capture, pawn, early and correction histories
 ENDGAME_RULES = 128  # the fading score, and driving a bare king to the edge
 ALL_TECHNIQUES = 255
@@ -93,6 +93,12 @@ DANGER_MALUS = tunable(12000, 0, 30000, 2400)  # for walking into one
 # Beyond this the game is decided, and the search is looking for mate
 DECIDED_SCORE = 2500
 
+# Hunting for mate
+HUNT_MIN_DEPTH = 8  # a shallower score settles nothing
+HUNT_LEAD = 600  # wins 99 games in 100
+HUNT_RFP_MARGIN_PER_PLY_SQUARED = 100
+HUNT_REDUCTION_SPARED = 700  # in 1024ths of a ply
+
 # Reverse futility pruning
 RFP_MAX_DEPTH = 9
 RFP_MARGIN_PER_PLY = tunable(65, 25, 130, 9)
@@ -162,7 +168,7 @@ SINGULAR_MARGIN_PER_PLY = 1
 SINGULAR_DEPTH_DIVISOR = 2
 SINGULAR_MAX_SCORE = MATE_BOUND // 2
 RIVALLED_REDUCTION = 2
-MOST_PLIES_PER_ROOT_DEPTH = 2  # no extensions beyond: they must not feed on themselves for ever
+MOST_PLIES_PER_ROOT_DEPTH = 2  # no extensions beyond
 DOUBLE_EXTENSION_MARGIN = 14
 TRIPLE_EXTENSION_MARGIN = 80
 SHALLOW_SINGULAR_MARGIN = 25

@@ -82,7 +82,8 @@ def judge_leaf(tree: SearchTree, thread: Thread, node: TreeNode, frame: Frame) -
         look_at(tree, frame)
         return -value_of(tree.policy, tree.hidden)
     else:
-        return -squashed(quiesce(thread, frame, -INFINITE, INFINITE, True) / tree.value_scale)
+        score = quiesce(thread, frame, -INFINITE, INFINITE, True, False)
+        return -squashed(score / tree.value_scale)
     return mean_value(tree, node)
 
 

@@ -2,13 +2,14 @@
 
 from .. import params
 from ..board.moves import NO_MOVE, NORMAL, kind_of, target_of
-from ..board.position import has_pieces
+from ..board.position import has_pieces, is_tactical
 from ..board.see import gains_at_least, material_gained
 from ..board.threats import find_threats
 from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, INFINITE, MAX_PLY, PROVEN_BOUND
 from .evaluate import evaluate
-from .movepick import LOSING, pick_next, start_picking
+from .hunting import is_safe_check
+from .movepick import LOSING, find_check_squares, pick_next, start_picking
 from .node import (
     descend,
     extend_pv,
@@ -44,8 +45,13 @@ def is_pointless_capture(frame: Frame, picker: Picker, moves_tried: int, alpha: 
 
 
 @large_kernel
-def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) -> int:
-    """The score of a position, with the same contract as `search`."""
+def quiesce(
+    thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool, with_checks: bool
+) -> int:
+    """The score of a position, with the same contract as `search`.
+
+    `with_checks` adds the quiet moves that check safely, at this ply alone.
+    """
     position = frame.position
     frame.pv_length = 0
     thread.seldepth = max(thread.seldepth, frame.ply)
@@ -70,23 +76,28 @@ def quiesce(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) ->
             return best_score if is_pv or is_proven(beta) else (best_score + beta) // 2
         alpha = max(alpha, best_score)
 
-    if position.checkers:  # then quiet moves are tried too
+    with_checks = with_checks and not position.checkers
+    picker, moves_tried = start_picking(frame, with_checks or position.checkers != 0), 0
+    if picker.wants_quiet:
         find_threats(position)
-    picker, moves_tried = start_picking(frame, position.checkers != 0), 0
+        find_check_squares(frame)
     while pick_next(thread, frame, picker):
         move = picker.move
         if best_score > -PROVEN_BOUND:  # otherwise every escape from the check must be tried
             if picker.stage == LOSING:
                 break
-            if is_pointless_capture(frame, picker, moves_tried, alpha):
+            if with_checks and not is_tactical(position, move):
+                if not is_safe_check(frame, move):
+                    continue
+            elif is_pointless_capture(frame, picker, moves_tried, alpha):
                 continue
         moves_tried += 1
-        score = -quiesce(thread, descend(thread, frame, move), -beta, -alpha, is_pv)
+        score = -quiesce(thread, descend(thread, frame, move), -beta, -alpha, is_pv, False)
         if thread.stopped:
             return DRAW
         best_score = max(best_score, score)
         if best_score > -PROVEN_BOUND:
-            picker.wants_quiet = False
+            picker.wants_quiet = with_checks
         if score > alpha:
             alpha, best_move = score, move
             if is_pv:

@@ -7,6 +7,7 @@ from ..machine.jit import entry_point, kernel
 from ..scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
 from .evaluate import evaluate, refresh_accumulator
 from .history import forget_early_history
+from .hunting import looks_settled
 from .search import PV_NODE, search
 from .state import NO_PLACEMENT, ROOT, Thread
 
@@ -44,6 +45,7 @@ def search_root(thread: Thread, depth: int, alpha: int, beta: int) -> int:
     root = thread.frames[ROOT]
     adopt_values(thread.tuned)
     thread.root_depth, thread.root_window = depth, beta - alpha
+    thread.is_hunting = looks_settled(thread, depth, alpha, beta)
     score = search(thread, root, depth, alpha, beta, PV_NODE)
     for index in range(thread.root_count if root.pv_length else 0):
         if thread.root_moves[index] == root.pv[0]:

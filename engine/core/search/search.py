@@ -22,6 +22,7 @@ from .history import (
     learn_from_table_cutoff,
     note_failure,
 )
+from .hunting import is_mate_threatened
 from .movepick import pick_next, start_picking
 from .node import (
     descend,
@@ -99,7 +100,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
 
     # 1. The horizon. Score the position once its captures have been played out.
     if depth <= 0 or frame.ply >= MAX_PLY:
-        return quiesce(thread, frame, alpha, beta, is_pv)
+        return quiesce(thread, frame, alpha, beta, is_pv, thread.is_hunting)
     frame.pv_length = 0
     depth = min(depth, MAX_PLY)
 
@@ -142,10 +143,10 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         may_prune = not is_pv and may_skip_node(thread, frame, beta)
 
         # 6. Reverse futility and razoring. Far from the window, a short search changes nothing.
-        if may_prune and is_far_above_beta(frame, depth, beta):
+        if may_prune and is_far_above_beta(thread, frame, depth, beta):
             return (frame.estimate + beta) // 2
-        if may_prune and is_far_below_alpha(frame, depth, alpha):
-            score = quiesce(thread, frame, alpha, beta, False)
+        if may_prune and is_far_below_alpha(thread, frame, depth, alpha):
+            score = quiesce(thread, frame, alpha, beta, False, False)
             if score <= alpha:
                 return score
 
@@ -161,6 +162,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 thread.verifying_until = 0
             if score >= beta:
                 return beta if is_proven(score) else score  # a mate after a pass proves nothing
+            depth += is_mate_threatened(thread, frame, score)
 
         # 8. Internal iterative reduction. A node with no known best move is searched less deep.
         if node_type != ALL_NODE and lacks_a_first_move(frame, depth):
@@ -180,7 +182,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 if not gains_at_least(position, move, threshold - frame.static_eval):
                     continue
                 child = descend(thread, frame, move)
-                score = -quiesce(thread, child, -threshold, 1 - threshold, False)
+                score = -quiesce(thread, child, -threshold, 1 - threshold, False, False)
                 if score >= threshold:
                     score = -search(thread, child, shallow, -threshold, 1 - threshold, child_type)
                 if thread.stopped:
@@ -221,7 +223,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             frame.excluded = NO_MOVE
             if rival >= max(bar, beta) and not is_pv and not is_proven(rival):
                 return rival  # multi-cut: two moves beat beta, and one of them will hold
-            new_depth += singular_extension(frame, move, bar - rival, beta, is_pv, is_cut_node)
+            extension = singular_extension(frame, move, bar - rival, beta, is_pv, is_cut_node)
+            new_depth += min(extension, 1) if thread.is_hunting else extension
         elif is_cut_node and looks_singular(thread, frame, move, depth, alpha):
             new_depth += 1
 

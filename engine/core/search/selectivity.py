@@ -62,7 +62,7 @@ def may_skip_node(thread: Thread, frame: Frame, beta: int) -> bool:
 
 
 @kernel
-def is_far_above_beta(frame: Frame, depth: int, beta: int) -> bool:
+def is_far_above_beta(thread: Thread, frame: Frame, depth: int, beta: int) -> bool:
     """Reverse futility: may this node fail high unsearched?"""
     # A static score says little about deep lines.
     if depth > params.RFP_MAX_DEPTH or frame.was_pv:
@@ -74,15 +74,18 @@ def is_far_above_beta(frame: Frame, depth: int, beta: int) -> bool:
     if frame.static_eval + earlier(frame, 1).static_eval > 0:
         margin -= params.RFP_THEIR_SLIP
     margin += abs(frame.correction) * params.RFP_CORRECTION_PERCENT // 100
+    if thread.is_hunting:
+        margin += params.HUNT_RFP_MARGIN_PER_PLY_SQUARED * depth * (depth - 1)
     return frame.estimate - max(margin, params.RFP_MIN_MARGIN) >= beta
 
 
 @kernel
-def is_far_below_alpha(frame: Frame, depth: int, alpha: int) -> bool:
+def is_far_below_alpha(thread: Thread, frame: Frame, depth: int, alpha: int) -> bool:
     """Razoring: is the gap so wide, this near the horizon, that only a capture could close it?"""
     return (
         depth <= params.RAZOR_MAX_DEPTH
         and frame.estimate + params.RAZOR_MARGIN_PER_PLY * depth < alpha
+        and not thread.is_hunting
     )
 
 
@@ -248,17 +251,24 @@ def judge_capture(frame: Frame, picker: Picker, depth: int, history: int, alpha:
 
 
 @kernel
+def may_extend(thread: Thread, frame: Frame) -> bool:
+    """Extensions must not feed on themselves for ever."""
+    is_near_root = frame.ply < params.MOST_PLIES_PER_ROOT_DEPTH * thread.root_depth
+    return is_near_root and uses(thread, params.EXTENSIONS)
+
+
+@kernel
 def may_be_singular(thread: Thread, frame: Frame, move: int, depth: int) -> bool:
     """Is this the table's move, with a score reliable enough to measure the others against?"""
     return (
         move == frame.table_move
         and depth >= params.SINGULAR_MIN_DEPTH
         and frame.excluded == NO_MOVE
-        and 0 < frame.ply < params.MOST_PLIES_PER_ROOT_DEPTH * thread.root_depth
+        and frame.ply > 0
         and frame.table_bound & LOWER_BOUND != 0
         and frame.table_depth >= depth - params.SINGULAR_TABLE_SLACK
         and abs(frame.table_score) < params.SINGULAR_MAX_SCORE
-        and uses(thread, params.EXTENSIONS)
+        and may_extend(thread, frame)
     )
 
 
@@ -282,11 +292,10 @@ def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: i
     return (
         move == frame.table_move
         and depth < params.SINGULAR_MIN_DEPTH
-        and frame.ply < params.MOST_PLIES_PER_ROOT_DEPTH * thread.root_depth
         and frame.table_bound == LOWER_BOUND
         and not frame.position.checkers
         and frame.static_eval + params.SHALLOW_SINGULAR_MARGIN <= alpha
-        and uses(thread, params.EXTENSIONS)
+        and may_extend(thread, frame)
     )
 
 
@@ -320,7 +329,7 @@ def late_move_reduction(frame: Frame, depth: int, base: int, is_pv: bool, is_cut
 @kernel
 def reduction_for_window(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) -> int:
     """In 1024ths of a ply: more where a late move is less likely to land in the window."""
-    reduction = 0
+    reduction = -params.HUNT_REDUCTION_SPARED if thread.is_hunting else 0
     if frame.table_bound & UPPER_BOUND and frame.table_score <= alpha:  # none did last time
         reduction += params.LMR_TABLE_FAILS_LOW
     if is_pv:

@@ -109,6 +109,7 @@ class Thread(Record):
     seldepth: I64
     root_depth: I64
     root_window: I64  # beta less alpha
+    is_hunting: bool  # see hunting.py
     verifying_until: I64  # while a pass is being verified, the ply before which no node is skipped
 
     root_count: I64
