@@ -14,7 +14,7 @@ else:
 
 TERMINAL_INTERVAL = 0.1  # seconds between redraws
 LOG_INTERVAL = 10.0  # seconds between lines, when the output is a file or a pipe
-LOG_LINE = "{n_fmt}/{total_fmt}{unit}, {rate_fmt}, {remaining} left{postfix}"
+FIGURES = "{n_fmt}/{total_fmt}{unit}, {rate_noinv_fmt}, {remaining} left{postfix}"
 
 
 class _LoggedBar(Bar):
@@ -38,7 +38,7 @@ def progress_bar(total: int | None, unit: str, done: int = 0) -> Bar:
         initial=done,
         unit=f" {unit}",
         unit_scale=(total or 0) >= 1_000_000,
-        bar_format=None if on_terminal else LOG_LINE,
+        bar_format="{l_bar}{bar}| " + FIGURES if on_terminal else FIGURES,
         mininterval=interval,
         miniters=0,
         delay=interval,

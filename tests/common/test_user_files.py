@@ -127,3 +127,11 @@ def test_progress_in_a_log_is_a_line_now_and_then(monkeypatch, capsys, interval,
     shown = [line for line in capsys.readouterr().err.split("\n") if "level" in line]
     assert len(shown) == lines
     assert all(f"{done}/200 games" in line for done, line in enumerate(shown, 101))
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+def test_slow_progress_still_reads_as_a_rate(monkeypatch, on_terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: on_terminal)
+    with progress.progress_bar(9, "games") as bar:
+        line = bar.format_meter(**bar.format_dict | {"n": 1, "elapsed": 4})
+    assert " ".join(line.split()).endswith("1/9 games, 0.25 games/s, 00:32 left")
