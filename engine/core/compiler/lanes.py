@@ -12,6 +12,7 @@ from numba.extending import intrinsic, models, register_model
 
 from ..machine.vectors import LANES_16, LANES_32, VECTOR_BITS
 from .pointers import BYTE, INT32, INT64
+from .scalars import emit_prefetch
 
 HAS_EXTRAS = "has_extra_features"  # a constant that each variant of the bitcode defines
 
@@ -102,6 +103,14 @@ def load_vector(_typer: Any, array: Any, index: Any) -> Any:
         return builder.load(address_of_lanes(builder, vector.native, *arguments), align=1)
 
     return vector(array, types.int64), generate
+
+
+@intrinsic
+def prefetch_vector(_typer: Any, array: Any, index: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
+        emit_prefetch(builder, address_of_lanes(builder, Vector(array.item).native, *arguments))
+
+    return types.none(array, types.int64), generate
 
 
 @intrinsic

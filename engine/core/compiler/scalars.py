@@ -84,13 +84,17 @@ def clear_record(_typer: Any, record: Any) -> Any:
     return types.none(record), generate
 
 
+def emit_prefetch(builder: Any, address: Any) -> None:
+    prototype = ir.FunctionType(ir.VoidType(), [ADDRESS, INT32, INT32, INT32])
+    function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+    for_reading, keep_close, as_data = INT32(0), INT32(3), INT32(1)
+    builder.call(function, [builder.bitcast(address, ADDRESS), for_reading, keep_close, as_data])
+
+
 @intrinsic
 def prefetch(_typer: Any, pointer: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
-        prototype = ir.FunctionType(ir.VoidType(), [ADDRESS, INT32, INT32, INT32])
-        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        for_reading, keep_close, as_data = INT32(0), INT32(3), INT32(1)
-        builder.call(function, [arguments[0], for_reading, keep_close, as_data])
+        emit_prefetch(builder, arguments[0])
 
     return types.none(pointer), generate
 

@@ -86,8 +86,8 @@ def clear_record(record: Record) -> None:
 
 
 @instruction
-def prefetch(record: Record) -> None:
-    """Start bringing a record into the cache, and go on without waiting."""
+def prefetch(place: Any) -> None:
+    """Start bringing a record or a short array into the cache, and go on without waiting."""
 
 
 @instruction

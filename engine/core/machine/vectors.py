@@ -30,6 +30,11 @@ def store_vector(array: Any, index: int, vector: Any) -> None:
 
 
 @instruction
+def prefetch_vector(array: Any, index: int) -> None:
+    """Start bringing what `load_vector` would read into the cache, and go on without waiting."""
+
+
+@instruction
 def filled(dtype: Any, value: float) -> Any:
     """`filled(np.int32, 7)` has 7 in every lane."""
 

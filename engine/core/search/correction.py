@@ -1,7 +1,7 @@
 """Correction histories: where the evaluation has erred lately, it will probably err again."""
 
 from .. import params
-from ..machine.intrinsics import divide
+from ..machine.intrinsics import divide, prefetch
 from ..machine.jit import kernel
 from ..machine.records import I16, Array
 from .history import clamp, nudge
@@ -19,6 +19,12 @@ def correction_row(thread: Thread, frame: Frame, kind: int) -> Array[I16]:
         ours = earlier(frame, 2 if kind == 3 else params.DISTANT_PLIES).placement
         key = ours * (PLACEMENTS + 1) + earlier(frame, 1).placement
     return thread.histories.correction[kind][key & (CORRECTION_SLOTS - 1)]
+
+
+@kernel
+def prefetch_correction(thread: Thread, frame: Frame) -> None:
+    for kind in range(CORRECTION_KINDS):
+        prefetch(correction_row(thread, frame, kind))
 
 
 @kernel

@@ -1,11 +1,12 @@
 """What the search learns as it goes: which moves tend to work."""
 
 from .. import params
-from ..board.moves import NO_MOVE, NO_PIECE, origin_of, target_of, type_of
+from ..board.moves import NO_MOVE, NO_PIECE, NO_TYPE, origin_of, piece_of, target_of, type_of
 from ..board.position import Position, is_tactical
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.records import I16, Array
+from ..machine.vectors import LANES_16, prefetch_vector
 from ..scores import NO_SCORE
 from .state import (
     EARLY_PLIES,
@@ -91,6 +92,17 @@ def local_history(thread: Thread, frame: Frame, move: int) -> int:
         early = thread.histories.early[frame.ply][move & SQUARES_MASK]
         total += divide(params.EARLY_HISTORY_PERCENT, frame.ply + 1) * early
     return divide(total, 100)
+
+
+@kernel
+def prefetch_quiet_histories(thread: Thread, frame: Frame) -> None:
+    """These rows have seldom stayed in the cache. They can arrive while the moves are generated."""
+    for piece_type in range(NO_TYPE):
+        for square in range(0, 64, LANES_16):
+            placement = piece_of(piece_type, frame.position.side) << 6 | square
+            prefetch_vector(continuation_row(thread, frame, 1), placement)
+            prefetch_vector(pawn_row(thread, frame.position), placement)
+            prefetch_vector(continuation_row(thread, frame, 2), placement)
 
 
 @kernel

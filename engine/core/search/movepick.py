@@ -27,7 +27,7 @@ from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
 from ..scores import INFINITE
-from .history import capture_history, local_history, quiet_history
+from .history import capture_history, local_history, prefetch_quiet_histories, quiet_history
 from .state import Frame, Picker, Thread
 from .tt import prefetch_after
 
@@ -89,6 +89,7 @@ def rank_tactical(thread: Thread, frame: Frame, picker: Picker) -> None:
 
 @kernel
 def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
+    prefetch_quiet_histories(thread, frame)
     count = generate_quiet(frame.position, picker.moves, 0)
     find_check_squares(frame)
     for index in range(count):
@@ -131,6 +132,15 @@ def next_winning_capture(frame: Frame, picker: Picker) -> int:
     return NO_MOVE
 
 
+@kernel
+def line_up_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
+    """Choose a move one turn early, so that its entry arrives while the one before is searched."""
+    picker.next_quiet = NO_MOVE
+    if picker.remaining:
+        picker.next_quiet = picker.moves[take_best_rank(picker) & INDEX_MASK]
+        prefetch_after(thread.table, frame.position, picker.next_quiet)
+
+
 @large_kernel
 def next_move(thread: Thread, frame: Frame, picker: Picker) -> int:
     position = frame.position
@@ -158,10 +168,11 @@ def next_move(thread: Thread, frame: Frame, picker: Picker) -> int:
     if picker.stage == RANK_QUIET and picker.wants_quiet:
         picker.stage = QUIET
         rank_quiet(thread, frame, picker)
-    while picker.stage == QUIET and picker.wants_quiet and picker.remaining:
-        move = picker.moves[take_best_rank(picker) & INDEX_MASK]
+        line_up_quiet(thread, frame, picker)
+    while picker.stage == QUIET and picker.wants_quiet and picker.next_quiet != NO_MOVE:
+        move = picker.next_quiet
+        line_up_quiet(thread, frame, picker)
         if move != picker.table_move and move != picker.killer:
-            prefetch_after(thread.table, position, move)
             return move
     picker.stage = LOSING
     if picker.losing_given == picker.losing_count:

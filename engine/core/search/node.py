@@ -10,7 +10,7 @@ from ..machine.jit import kernel, large_kernel
 from ..scores import DRAW, DRAW_WAVER, FIFTY_MOVES, MATE, NO_SCORE, PROVEN_BOUND, TABLEBASE_WIN
 from ..syzygy.probe import result_of
 from ..syzygy.shelf import CURSED_WIN, UNKNOWN, WIN
-from .correction import correction
+from .correction import correction, prefetch_correction
 from .evaluate import corrected, evaluate
 from .history import placement_of
 from .state import NO_PLACEMENT, Frame, Thread, child_of, earlier, uses
@@ -59,6 +59,7 @@ def descend(thread: Thread, frame: Frame, move: int) -> Frame:
     frame.move, frame.placement = move, placement_of(frame.position, move)
     frame.move_is_quiet, frame.reduction = not is_tactical(frame.position, move), 0
     make_move(frame.position, move, child_of(frame).position)
+    prefetch_correction(thread, child_of(frame))
     return visit(thread, child_of(frame))
 
 

@@ -30,6 +30,7 @@ class Picker(Record):
     remaining: I32
     count: I32
     move: U16
+    next_quiet: U16
     table_move: U16
     killer: U16
     wants_quiet: bool
