@@ -4,18 +4,26 @@ import struct
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from ...common.errors import KeelbackError
 from ...common.outputs import write_atomically
 from ..core.eval.architecture import (
+    FIRST,
     INPUTS,
+    LATE_ONE,
+    MAX_BIAS,
     MAX_BUCKETS,
+    MAX_FIRST_WEIGHT,
     MAX_HIDDEN_WEIGHT,
     MAX_KING_BUCKETS,
+    MAX_LATE_WEIGHT,
     MAX_OUTPUT_WEIGHT,
     MAX_WIDTH,
+    NEURON_ONE,
+    SECOND,
     WIDTH_STEP,
 )
 
@@ -23,23 +31,38 @@ SHIPPED_NETWORK = Path(__file__).with_name("keelback.nnue")
 DEFAULT_EVALUATION = "nnue"
 
 MAGIC = b"KEELNNUE"
-VERSION = 2
+VERSION = 3
 HEADER = struct.Struct("<8sIIII")  # magic, version, width, output buckets, CRC-32 of the rest
-KING_BUCKETS = struct.Struct("<I")  # follows the header, except in version 1, which has one
-MAX_FILE_BYTES = 1 << 24  # more than the largest network needs
+# The header is followed by the king buckets from version 2 on, and by "is it deep?" from 3 on.
+MORE_HEADER = {1: struct.Struct(""), 2: struct.Struct("<I"), 3: struct.Struct("<II")}
+MAX_FILE_BYTES = 1 << 25  # more than the largest network needs
+
+MAX_LATE_BIAS = MAX_BIAS * NEURON_ONE * LATE_ONE
+LIMITS = {"hidden": MAX_HIDDEN_WEIGHT, "output": MAX_OUTPUT_WEIGHT}
+DEEP_LIMITS = {
+    "hidden": MAX_HIDDEN_WEIGHT,
+    "first": MAX_FIRST_WEIGHT,
+    "first_bias": MAX_BIAS * NEURON_ONE,
+    "second": MAX_LATE_WEIGHT,
+    "second_bias": MAX_LATE_BIAS,
+    "output": MAX_LATE_WEIGHT,
+    "output_bias": MAX_LATE_BIAS,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Quantised weights, on the scales of `core/eval/architecture.py`."""
+    """Quantised weights, on the scales of `core/eval/architecture.py`, laid out as `_layout`."""
 
-    hidden: np.ndarray  # int16 [king bucket, input, neuron]; the last input's are the biases
-    output: np.ndarray  # int16 [output bucket, ours or theirs, neuron]
-    output_bias: np.ndarray  # int32 [output bucket]
+    hidden: np.ndarray  # the last input's weights are the biases
+    output: np.ndarray
+    output_bias: np.ndarray
+
+    limits: ClassVar[dict[str, int]] = LIMITS
 
     def __post_init__(self) -> None:
-        for weights, limit in (self.hidden, MAX_HIDDEN_WEIGHT), (self.output, MAX_OUTPUT_WEIGHT):
-            if weights.min() < -limit or weights.max() > limit:
+        for name, limit in self.limits.items():
+            if getattr(self, name).min() < -limit or getattr(self, name).max() > limit:
                 raise KeelbackError(f"a weight beyond {limit} could overflow the network's sums")
 
     @property
@@ -53,6 +76,30 @@ class Network:
     @property
     def output_buckets(self) -> int:
         return len(self.output_bias)
+
+
+@dataclass(frozen=True, eq=False)
+class DeepNetwork(Network):
+    """It has two small layers before its output."""
+
+    first: np.ndarray
+    first_bias: np.ndarray
+    second: np.ndarray
+    second_bias: np.ndarray
+
+    limits: ClassVar[dict[str, int]] = DEEP_LIMITS
+
+
+def _layout(width: int, king_buckets: int, buckets: int, is_deep: bool) -> np.dtype[np.void]:
+    hidden = "hidden", "<i2", (king_buckets, INPUTS + 1, width)
+    small_layers = [
+        ("first", "i1", (buckets, width, FIRST)),  # the side to move's products come first
+        ("first_bias", "<i4", (buckets, FIRST)),
+        ("second", "<i2", (buckets, 2 * FIRST, SECOND)),  # plain neurons, then squared ones
+        ("second_bias", "<i4", (buckets, SECOND)),
+    ]
+    output = "output", "<i2", (buckets, SECOND) if is_deep else (buckets, 2, width)
+    return np.dtype([hidden, *small_layers * is_deep, output, ("output_bias", "<i4", (buckets,))])
 
 
 def check_shape(width: int, king_buckets: int, output_buckets: int) -> None:
@@ -79,34 +126,30 @@ def load_network(path: Path | str) -> Network:
 
 
 def save_network(network: Network, path: Path) -> None:
-    parts = (network.hidden, "<i2"), (network.output, "<i2"), (network.output_bias, "<i4")
-    rest = KING_BUCKETS.pack(network.king_buckets)
-    rest += b"".join(values.astype(dtype).tobytes() for values, dtype in parts)
+    is_deep = isinstance(network, DeepNetwork)
+    layout = _layout(network.width, network.king_buckets, network.output_buckets, is_deep)
+    weights = np.array(tuple(getattr(network, name) for name in layout.names or ()), layout)
+    rest = MORE_HEADER[VERSION].pack(network.king_buckets, is_deep) + weights.tobytes()
     header = HEADER.pack(MAGIC, VERSION, network.width, network.output_buckets, zlib.crc32(rest))
     write_atomically(path, header + rest)
 
 
 def parse_network(content: bytes) -> Network:
-    if len(content) < HEADER.size + KING_BUCKETS.size or not content.startswith(MAGIC):
+    if len(content) < HEADER.size + MORE_HEADER[VERSION].size or not content.startswith(MAGIC):
         raise KeelbackError("it is not a Keelback network")
     _, version, width, buckets, checksum = HEADER.unpack_from(content)
     if version > VERSION:
         raise KeelbackError(f"it has format {version}, which needs a newer Keelback")
-    rest = weights = memoryview(content)[HEADER.size :]
-    king_buckets = 1
-    if version > 1:
-        (king_buckets,), weights = KING_BUCKETS.unpack_from(rest), rest[KING_BUCKETS.size :]
+    rest, more = memoryview(content)[HEADER.size :], MORE_HEADER[max(version, 1)]
+    given = more.unpack_from(rest)
+    king_buckets, is_deep = given + (1, False)[len(given) :]
     check_shape(width, king_buckets, buckets)
-    layout = np.dtype(
-        [
-            ("hidden", "<i2", (king_buckets, INPUTS + 1, width)),
-            ("output", "<i2", (buckets, 2, width)),
-            ("output_bias", "<i4", (buckets,)),
-        ]
-    )
+    layout, weights = _layout(width, king_buckets, buckets, bool(is_deep)), rest[more.size :]
     if len(weights) != layout.itemsize:
         raise KeelbackError("it is damaged: it has the wrong length")
     if zlib.crc32(rest) != checksum:
         raise KeelbackError("it is damaged: it fails its checksum")
     parts = np.frombuffer(weights, layout)[0]
-    return Network(parts["hidden"], parts["output"], parts["output_bias"])
+    return (DeepNetwork if is_deep else Network)(
+        **{name: parts[name] for name in layout.names or ()}
+    )

@@ -5,18 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.errors import KeelbackError
-from ...engine.compiled.network import Network, check_shape
+from ...engine.compiled.network import DeepNetwork, Network, check_shape
 from ...engine.core.eval.architecture import (
     BIAS_INPUT,
+    FIRST,
+    FIRST_ONE,
     HIDDEN_ONE,
     INPUTS,
-    MAX_KING_BUCKETS,
+    LATE_ONE,
     MAX_PIECES,
+    NEURON_ONE,
     OUTPUT_ONE,
+    SECOND,
+    king_bucket_map,
 )
 
 FIRST_HIDDEN_SPREAD = 0.04
 FIRST_HIDDEN_BIAS = 0.15  # so that every neuron starts out alive
+FIRST_SMALL_BIAS = 0.2  # likewise
 
 
 class Layers(NamedTuple):
@@ -27,11 +33,43 @@ class Layers(NamedTuple):
     output_bias: np.ndarray
 
     def quantised(self) -> Network:
-        return Network(
-            np.round(self.hidden * HIDDEN_ONE).astype(np.int16),
-            np.round(self.output * OUTPUT_ONE).astype(np.int16),
-            np.round(self.output_bias * HIDDEN_ONE * OUTPUT_ONE).astype(np.int32),
-        )
+        return Network(*_rounded(self, ONES))
+
+
+class DeepLayers(NamedTuple):
+    """Laid out as in a `DeepNetwork`."""
+
+    hidden: np.ndarray
+    output: np.ndarray
+    output_bias: np.ndarray
+    first: np.ndarray
+    first_bias: np.ndarray
+    second: np.ndarray
+    second_bias: np.ndarray
+
+    def quantised(self) -> DeepNetwork:
+        return DeepNetwork(*_rounded(self, DEEP_ONES))
+
+
+AnyLayers = Layers | DeepLayers
+
+# The integer that stands for 1.0 in each field.
+ONES = {"hidden": HIDDEN_ONE, "output": OUTPUT_ONE, "output_bias": HIDDEN_ONE * OUTPUT_ONE}
+DEEP_ONES = {
+    "hidden": HIDDEN_ONE,
+    "output": LATE_ONE,
+    "output_bias": NEURON_ONE * LATE_ONE,
+    "first": FIRST_ONE,
+    "first_bias": NEURON_ONE,
+    "second": LATE_ONE,
+    "second_bias": NEURON_ONE * LATE_ONE,
+}
+
+
+def _rounded(layers: AnyLayers, ones: dict[str, int]) -> list[np.ndarray]:
+    return [
+        np.round(values * ones[name]).astype(np.int32) for name, values in layers._asdict().items()
+    ]
 
 
 def random_layers(width: int, king_buckets: int, output_buckets: int, seed: int) -> Layers:
@@ -43,6 +81,23 @@ def random_layers(width: int, king_buckets: int, output_buckets: int, seed: int)
     output = random.normal(0, width**-0.5, (1, 2, width))
     return Layers(
         hidden.repeat(king_buckets, 0), output.repeat(output_buckets, 0), np.zeros(output_buckets)
+    )
+
+
+def random_deep_layers(width: int, king_buckets: int, output_buckets: int, seed: int) -> DeepLayers:
+    random = np.random.default_rng([seed, 1])
+
+    def weights(*shape: int) -> np.ndarray:
+        return random.normal(0, shape[0] ** -0.5, (1, *shape)).repeat(output_buckets, 0)
+
+    return DeepLayers(
+        hidden=random_layers(width, king_buckets, output_buckets, seed).hidden,
+        output=weights(SECOND),
+        output_bias=np.zeros(output_buckets),
+        first=weights(width, FIRST),
+        first_bias=np.full((output_buckets, FIRST), FIRST_SMALL_BIAS),
+        second=weights(2 * FIRST, SECOND),
+        second_bias=np.full((output_buckets, SECOND), FIRST_SMALL_BIAS),
     )
 
 
@@ -62,7 +117,8 @@ def grown(
         if new < old:
             raise KeelbackError(f"a network can only grow: its {name} is {old}, more than {new}")
     hidden, output, _ = random_layers(width, king_buckets, output_buckets, seed)
-    kings = _origins(network.king_buckets, king_buckets, MAX_KING_BUCKETS)
+    old_bucket = dict(zip(*map(king_bucket_map, (king_buckets, network.king_buckets)), strict=True))
+    kings = [old_bucket[bucket] for bucket in range(king_buckets)]
     outputs = _origins(network.output_buckets, output_buckets, MAX_PIECES)
     hidden[..., : network.width] = network.hidden[kings] / HIDDEN_ONE
     output.fill(0)

@@ -7,10 +7,10 @@ MAX_BUCKETS = 8  # sets of output weights, chosen by the number of pieces
 MAX_PIECES = 32
 
 # A piece means something else once the king stands elsewhere, so each king bucket has its own
-# hidden weights. A bucket is a run of these zones, which are part of the file format. The grid
-# starts at a1, and stops at the d-file because the other half of the board is its reflection.
-MAX_KING_BUCKETS = 8
-KING_ZONES = (
+# hidden weights. A bucket is a run of zones from one of these grids, which are part of the file
+# format. They start at a1, and stop at the d-file because the other half is their reflection.
+COARSE_ZONES, MAX_KING_BUCKETS = 8, 16
+COARSE_GRID = (
     (0, 1, 2, 3),
     (4, 4, 5, 5),
     (6, 6, 6, 6),
@@ -19,6 +19,16 @@ KING_ZONES = (
     (7, 7, 7, 7),
     (7, 7, 7, 7),
     (7, 7, 7, 7),
+)
+FINE_GRID = (
+    (0, 1, 2, 3),
+    (4, 5, 6, 7),
+    (8, 8, 9, 9),
+    (10, 10, 11, 11),
+    (12, 12, 13, 13),
+    (12, 12, 13, 13),
+    (14, 14, 15, 15),
+    (14, 14, 15, 15),
 )
 
 HIDDEN_ONE = 255  # the integer that stands for 1.0 in the hidden layer
@@ -30,3 +40,23 @@ SCORE_SCALE = 400  # the score for an output of 1.0, at which the expected resul
 # 2 * 1024 / 16 products of 255 * 255 * 127, about half of what it holds.
 MAX_HIDDEN_WEIGHT = 32_767 // (MAX_PIECES + 1)
 MAX_OUTPUT_WEIGHT = 127
+
+# A deep network has two small layers between the hidden one and the output, for each output bucket.
+# They are fed the products of a side's hidden neurons: each of the first half, times its twin in
+# the second half, shifted down to fit in seven bits.
+FIRST, SECOND = 16, 32  # neurons in the small layers
+BYPASS = FIRST - 1  # this neuron's sum also goes straight to the output
+PRODUCT_SHIFT, PRODUCT_ONE = 9, 128
+FIRST_ONE, MAX_FIRST_WEIGHT = 64, 127  # the first layer's weights are bytes
+NEURON_BITS, LATE_BITS = 13, 10
+NEURON_ONE = 1 << NEURON_BITS  # in both small layers. It is PRODUCT_ONE * FIRST_ONE
+LATE_ONE = 1 << LATE_BITS  # in the weights of the second layer and of the output
+# A late sum has 32 terms of at most 4.0, and a bias. So it is within 144 << 23, and fits in int32.
+MAX_LATE_WEIGHT, MAX_BIAS = 4 * LATE_ONE, 16
+
+
+def king_bucket_map(buckets: int) -> list[int]:
+    """The bucket for each square of White's king."""
+    is_coarse = buckets <= COARSE_ZONES
+    grid, zones = (COARSE_GRID, COARSE_ZONES) if is_coarse else (FINE_GRID, MAX_KING_BUCKETS)
+    return [zone * buckets // zones for rank in grid for zone in rank + rank[::-1]]

@@ -35,18 +35,21 @@ from ..machine.vectors import (
 from .architecture import (
     HIDDEN_ONE,
     INPUTS,
-    KING_ZONES,
     MAX_BUCKETS,
     MAX_KING_BUCKETS,
     MAX_PIECES,
     MAX_WIDTH,
     OUTPUT_ONE,
     SCORE_SCALE,
+    king_bucket_map,
 )
 from .refresh import CachedSums, forget_sums, refresh_sums
 
 SWAP_COLOURS, FLIP_RANKS, FLIP_FILES = 64, 56, 7
-ZONE_OF_SQUARE: Array[int] = table([zone for rank in KING_ZONES for zone in rank + rank[::-1]])
+# [number of buckets][square]
+KING_BUCKET: Array[Array[int]] = table(
+    [king_bucket_map(buckets) for buckets in range(MAX_KING_BUCKETS + 1)], np.uint8
+)
 
 
 class Weights(Record):
@@ -83,7 +86,7 @@ def viewpoint(king: int, colour: int) -> int:
 
 @kernel
 def king_bucket_of(king: int, colour: int, buckets: int) -> int:
-    return ZONE_OF_SQUARE[king ^ (colour * FLIP_RANKS)] * buckets // MAX_KING_BUCKETS
+    return KING_BUCKET[buckets][king ^ (colour * FLIP_RANKS)]
 
 
 @kernel
