@@ -13,6 +13,9 @@ if DEVICE == "cpu":
 # ruff: noqa: E402
 from keelback.engine.compiled.bridge import position_of
 from keelback.training.games.samples import Sample
+from keelback.training.gpu import model as gpu_model
+from keelback.training.gpu import replay
+from keelback.training.gpu.first_layer import inputs_of
 from keelback.training.gpu.launch import as_tensor
 from keelback.training.gpu.model import GpuModel
 from keelback.training.gpu.stream import GpuStream, Hall
@@ -22,7 +25,7 @@ from keelback.training.labelling.stream import FreshPositions
 from keelback.training.labelling.teacher_file import load_teacher
 from keelback.training.labelling.teacher_network import Scorer, teacher_score
 from keelback.training.learning.adam import pace_of
-from keelback.training.learning.layers import random_layers
+from keelback.training.learning.layers import random_deep_layers, random_layers
 from keelback.training.learning.network_model import NetworkModel
 
 from support.boards import board_of_sample
@@ -66,33 +69,82 @@ def test_games_give_quiet_legal_positions_with_their_labels(teacher, samples):
     assert np.all((least - 1e-5 < wanted["target"]) & (wanted["target"] < most + 1e-5))
 
 
-@pytest.mark.parametrize(("width", "king_buckets", "buckets"), [(64, 1, 1), (192, 8, 8)])
-def test_outputs_and_gradients_are_those_of_autograd(samples, width, king_buckets, buckets):
-    from keelback.training.gpu.first_layer import inputs_of
+def plain_outputs(samples, rows, weights):
+    """In float64, a row at a time. Also returns the products, if the network is deep."""
 
-    rng, layers = np.random.default_rng(1), random_layers(width, king_buckets, buckets, seed=1)
-    hidden = np.round(255 * (layers.hidden + rng.normal(0, 0.1, layers.hidden.shape))) / 255
-    layers = layers._replace(
-        hidden=hidden,
-        output=rng.normal(0, 0.1, layers.output.shape),
-        output_bias=rng.normal(0, 0.1, buckets),
-    )
-    model, on_device = GpuModel(layers, DEVICE), as_tensor(samples, DEVICE)
-    order = np.arange(len(samples), dtype=np.int32)
-    loss = NetworkModel(layers, threads=1).loss(0, samples, order, learn=False)
-    assert float(model.squared_errors(on_device).sum()) == pytest.approx(loss, rel=1e-4)
+    def quantised(exact, rounded):
+        return exact + (rounded - exact).detach()
 
-    hidden, head, bias = (torch.tensor(each, requires_grad=True) for each in layers)
-    rows = inputs_of(on_device, king_buckets).cpu().long()
-    kings = rows[:, :1] // 768
+    kings, hidden = rows[:, :1] // 768, weights["hidden"]
     sums = (hidden[kings, rows % 768] * (rows >= 0)[..., None]).sum(1) + hidden[kings[:, 0], 768]
-    squares = (sums + 1e-9).clamp(0, 1).square().view(2, len(samples), width).transpose(0, 1)
-    chosen = (samples["count"].astype(int) - 1) * buckets // 32
-    slopes = torch.tensor(rng.normal(0, 0.02, len(samples)))
-    ((squares * head[chosen]).sum((1, 2)) + bias[chosen]).backward(slopes)
-    found = model.forward(on_device).gradients(slopes.float().to(DEVICE))
-    for ours, true in zip(found, (hidden.grad, head.grad, bias.grad), strict=True):
-        assert (ours.cpu() - true).norm() < 0.002 * true.norm()
+    sums = quantised(sums, (255 * sums).round() / 255).view(2, len(samples), -1).transpose(0, 1)
+    clipped = torch.nn.functional.hardtanh(sums, 0, 1)
+    chosen = (samples["count"].astype(int) - 1) * len(weights["output"]) // 32
+    own = {name: values[chosen] for name, values in weights.items() if name != "hidden"}
+    if "first" not in own:
+        return (clipped.square() * own["output"]).sum((1, 2)) + own["output_bias"], None
+    low, high = clipped.chunk(2, dim=-1)
+    products = quantised(low * high, (low * high * 255**2).round() // 512 / 128).flatten(1)
+    first = quantised(own["first"], (64 * own["first"]).round() / 64)
+    first = torch.einsum("si,sij->sj", products, first) + own["first_bias"]
+    neurons = torch.cat([first.clamp(0, 1), first.clamp(-1, 1).square()], 1)
+    second = (torch.einsum("si,sij->sj", neurons, own["second"]) + own["second_bias"]).clamp(0, 1)
+    return (second * own["output"]).sum(1) + own["output_bias"] + first[:, 15], products
+
+
+def shaken(layers):
+    rng = np.random.default_rng(1)
+    layers = type(layers)(*(each + rng.normal(0, 0.1, each.shape) for each in layers))
+    return layers._replace(hidden=np.round(255 * layers.hidden) / 255)
+
+
+@pytest.mark.parametrize("make", [random_layers, random_deep_layers])
+@pytest.mark.parametrize("shape", [(64, 1, 1), (192, 16, 8)])
+def test_outputs_and_gradients_are_those_of_autograd(samples, make, shape, monkeypatch):
+    monkeypatch.setattr(gpu_model, "SPARSITY", sparsity := 0.01)  # large enough to be seen
+    layers, on_device = shaken(make(*shape, seed=1)), as_tensor(samples, DEVICE)
+    weights = {
+        name: torch.tensor(each, requires_grad=True) for name, each in layers._asdict().items()
+    }
+    outputs, products = plain_outputs(samples, inputs_of(on_device, shape[1]).cpu().long(), weights)
+    found, gradients = GpuModel(layers, DEVICE).gradients(on_device)
+    assert (found.cpu() - outputs).norm() < 0.001 * outputs.norm()
+
+    errors = (outputs.sigmoid() - torch.tensor(samples["target"].copy())).view(-1, 8)
+    errors = errors * torch.tensor(1 - 2.0 * samples["side"]).view(-1, 8)
+    shared = gpu_model.SHARED_ERROR
+    loss = (1 + shared) * errors.square().sum() - shared * errors.sum(1).square().sum()
+    if products is not None:
+        loss = loss + sparsity * products.view(-1, 4).norm(dim=1).sum()
+    loss.backward()
+    # In half precision, a few of the small layers' neurons fall on the other side of a limit.
+    tolerance = 0.002 if products is None else 0.03
+    for name, true in weights.items():
+        assert (gradients[name].cpu() - true.grad).norm() < tolerance * true.grad.norm(), name
+
+
+def test_the_loss_is_that_of_the_processor(samples):
+    layers, order = (
+        shaken(random_layers(192, 8, 8, seed=1)),
+        np.arange(len(samples), dtype=np.int32),
+    )
+    loss = NetworkModel(layers, threads=1).loss(0, samples, order, learn=False)
+    found = GpuModel(layers, DEVICE).squared_errors(as_tensor(samples, DEVICE))
+    assert float(found.sum()) == pytest.approx(loss, rel=1e-4)
+
+
+@pytest.mark.skipif(DEVICE == "cpu", reason="only a GPU's launches are recorded")
+def test_a_recorded_step_is_the_same_as_one_that_is_called(samples, monkeypatch):
+    def trained():
+        model = GpuModel(random_deep_layers(64, 2, 2, seed=1), DEVICE)
+        for step, batch in enumerate(as_tensor(samples, DEVICE).chunk(10), 1):
+            model.learn(batch, pace_of(step, 0.001 * step, 0.02))
+        return model.layers()
+
+    recorded = trained()
+    monkeypatch.setattr(replay, "REHEARSALS", 10)
+    for found, true in zip(recorded, trained(), strict=True):
+        assert np.allclose(found, true, atol=1e-5)
 
 
 def test_a_step_is_the_one_that_the_processor_takes(samples):

@@ -2,20 +2,17 @@
 
 import torch
 
-from ...engine.core.eval.architecture import (
-    HIDDEN_ONE,
-    MAX_HIDDEN_WEIGHT,
-    MAX_OUTPUT_WEIGHT,
-    OUTPUT_ONE,
-)
-from ..learning.adam import EPSILON, MEAN_DECAY, SQUARE_DECAY, Pace
-from ..learning.layers import Layers
+from ...engine.core.eval.architecture import HIDDEN_ONE
+from ..learning.adam import Pace
+from ..learning.layers import DEEP_ONES, ONES, SPARSITY, AnyLayers, DeepLayers
 from ..learning.network_model import MAX_OUTPUT_BIAS, STATE, NetworkModel
-from .first_layer import field_of, packed
-from .gradient import Pass
+from .adam import take_step
+from .first_layer import field_of, output_buckets_of, packed
+from .heads import Tensors, deep_outputs, single_outputs
+from .hidden import HiddenLayer
+from .replay import Replayed
 from .turns import SIBLINGS
 
-LIMITS = MAX_HIDDEN_WEIGHT / HIDDEN_ONE, MAX_OUTPUT_WEIGHT / OUTPUT_ONE, MAX_OUTPUT_BIAS
 SHARED_ERROR = 0.9 / SIBLINGS  # as in `learning/backprop.py`
 SHARPNESS = 1.0
 
@@ -23,48 +20,67 @@ SHARPNESS = 1.0
 class GpuModel:
     weight_decay = NetworkModel.weight_decay
 
-    def __init__(self, layers: Layers, device: str) -> None:
-        self._device = device
-        self._state: dict[str, list[torch.Tensor]] = {}
+    def __init__(self, layers: AnyLayers, device: str) -> None:
+        self._kind, self._is_deep = type(layers), isinstance(layers, DeepLayers)
+        limits, ones = layers.quantised().limits, DEEP_ONES if self._is_deep else ONES
+        self._limits = {"output_bias": MAX_OUTPUT_BIAS} | {n: limits[n] / ones[n] for n in limits}
+        self._state: dict[str, Tensors] = {name: {} for name in STATE}
+        for name, tensors in self._state.items():
+            for field, values in layers._asdict().items():
+                has_shared_bucket = field == "hidden" and name != "weights"
+                shape = len(values) + has_shared_bucket, *values.shape[1:]
+                tensors[field] = torch.zeros(shape, device=device)
         self.set_layers("weights", layers)
-        hidden, *head = self._state["weights"]
-        with_shared_bucket = torch.cat([hidden, hidden[:1]])
-        for name in STATE[1:]:
-            self._state[name] = [torch.zeros_like(each) for each in (with_shared_bucket, *head)]
+        self._pace = torch.zeros(2, device=device)
+        self._replayed: Replayed | None = None
 
-    def layers(self, name: str = "weights") -> Layers:
-        return Layers(*(each.cpu().numpy().copy() for each in self._state[name]))
+    def layers(self, name: str = "weights") -> AnyLayers:
+        return self._kind(*(each.cpu().numpy().copy() for each in self._state[name].values()))
 
-    def set_layers(self, name: str, layers: Layers) -> None:
-        self._state[name] = [
-            torch.tensor(each, dtype=torch.float, device=self._device).contiguous()
-            for each in layers
-        ]
-
-    def forward(self, samples: torch.Tensor) -> Pass:
-        hidden, head, bias = self._state["weights"]
-        return Pass(samples, packed((hidden * HIDDEN_ONE).round_()), head, bias)
+    def set_layers(self, name: str, layers: AnyLayers) -> None:
+        for tensor, values in zip(self._state[name].values(), layers, strict=True):
+            tensor.copy_(torch.tensor(values))
 
     def squared_errors(self, samples: torch.Tensor) -> torch.Tensor:
-        return _errors(self.forward(samples).outputs, field_of(samples, "target")).square()
+        outputs = self._outputs(samples, self._hidden(samples).activations, self._state["weights"])
+        return _errors(outputs, field_of(samples, "target")).square()
 
     def learn(self, samples: torch.Tensor, pace: Pace) -> torch.Tensor:
         """Take one step, and return the squared errors from before it."""
-        done, targets = self.forward(samples), field_of(samples, "target")
-        signs = 1 - 2 * field_of(samples, "side").float()
-        self._step(done.gradients(slopes_of(done.outputs, targets, signs)), pace)
-        return _errors(done.outputs, targets).square()
+        self._pace[0].fill_(pace.rate)
+        self._pace[1].fill_(pace.kept)
+        self._replayed = self._replayed or Replayed(self._step, samples)
+        return self._replayed(samples)
 
-    def _step(self, gradients: list[torch.Tensor], pace: Pace) -> None:
-        gradients[0] = torch.cat([gradients[0], gradients[0].sum(0, keepdim=True)])
-        state = (self._state[name] for name in STATE)
-        for weights, means, squares, slope, limit in zip(*state, gradients, LIMITS, strict=True):
-            means.lerp_(slope, 1 - MEAN_DECAY)
-            squares.mul_(SQUARE_DECAY).addcmul_(slope, slope, value=1 - SQUARE_DECAY)
-            uphill = means / squares.sqrt().add_(EPSILON)
-            if len(uphill) > len(weights):  # half of the step is that of all king buckets together
-                uphill = uphill[:-1].lerp(uphill[-1:], 0.5)
-            weights.mul_(pace.kept).sub_(uphill, alpha=pace.rate).clamp_(-limit, limit)
+    def gradients(self, samples: torch.Tensor) -> tuple[torch.Tensor, Tensors]:
+        """The outputs, and the gradient of the loss."""
+        hidden = self._hidden(samples)
+        leaves = self._state["weights"] | {"hidden": hidden.activations}
+        leaves = {field: each.detach().requires_grad_() for field, each in leaves.items()}
+        outputs = self._outputs(samples, leaves["hidden"], leaves)
+        signs = 1 - 2 * field_of(samples, "side").float()
+        slopes = slopes_of(outputs.detach(), field_of(samples, "target"), signs)
+        found = torch.autograd.grad(outputs, [*leaves.values()], slopes)
+        gradients = dict(zip(leaves, found, strict=True))
+        gradients["hidden"] = hidden.gradient(gradients["hidden"], SPARSITY)
+        return outputs.detach(), gradients
+
+    def _hidden(self, samples: torch.Tensor) -> HiddenLayer:
+        words = packed((self._state["weights"]["hidden"] * HIDDEN_ONE).round_())
+        return HiddenLayer(samples, words, self._is_deep)
+
+    def _outputs(
+        self, samples: torch.Tensor, activations: torch.Tensor, weights: Tensors
+    ) -> torch.Tensor:
+        buckets = output_buckets_of(samples, len(weights["output"]))
+        return (deep_outputs if self._is_deep else single_outputs)(activations, weights, buckets)
+
+    def _step(self, samples: torch.Tensor) -> torch.Tensor:
+        outputs, gradients = self.gradients(samples)
+        for field, gradient in gradients.items():
+            weights, means, squares = (self._state[name][field] for name in STATE)
+            take_step(weights, means, squares, gradient, self._pace, self._limits[field])
+        return _errors(outputs, field_of(samples, "target")).square()
 
 
 def _errors(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

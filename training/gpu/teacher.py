@@ -23,23 +23,27 @@ STACKS = tl.constexpr(layout.STACKS)
 
 class BatchTeacher:
     def __init__(self, weights: layout.TeacherWeights, device: str) -> None:
-        stacks = weights.data["stacks"]
-        hidden = torch.tensor(weights.data["hidden"], device=device)
-        self._words = packed(hidden.view(KING_SQUARES, -1, layout.WIDTH))
+        stacks, self._width = weights.data["stacks"], weights.slices * layout.WIDTH
+        hidden = torch.tensor(weights.data["hidden"][: weights.slices], device=device)
+        slices = hidden.view(len(hidden), KING_SQUARES, -1, layout.WIDTH)
+        self._words = torch.cat([packed(each) for each in slices], dim=-1)
         self._direct = torch.tensor(weights.data["direct"], device=device).permute(1, 2, 0)
         self._direct = self._direct.contiguous()
         self._stacks = {
             name: torch.tensor(stacks[name].copy(), device=device) for name in layout.Stack.fields
         }
+        first = self._stacks["first"][..., : self._width].unflatten(-1, (-1, 2, HALF))
+        self._stacks["first"] = first.transpose(2, 3).flatten(2).contiguous()  # side, then slice
 
     def scores(self, samples: torch.Tensor) -> torch.Tensor:
         """For the side to move, in the teacher's points."""
-        count, stacks, lanes = len(samples), self._stacks, lanes_for(layout.WIDTH)
+        count, stacks = len(samples), self._stacks
+        half, lanes = self._width // 2, lanes_for(self._width)
         rows, buckets = inputs_of(samples, KING_SQUARES), output_buckets_of(samples, layout.STACKS)
-        products = samples.new_empty((count, layout.WIDTH), dtype=torch.int8)
+        products = samples.new_empty((count, self._width), dtype=torch.int8)
         direct = samples.new_empty((2, count), dtype=torch.int32)
-        multiply_neurons[len(rows) // SIBLINGS, HALF // lanes](
-            self._words, self._direct, rows, buckets, products, direct, count, HALF, lanes
+        multiply_neurons[len(rows) // SIBLINGS, half // lanes](
+            self._words, self._direct, rows, buckets, products, direct, count, half, lanes
         )
         first = _through(products, stacks["first"], buckets) + stacks["first_bias"][buckets]
         bypass = _divided(first[:, BYPASS].long() * layout.OUTPUT_ONE, ONE << WEIGHT_BITS)

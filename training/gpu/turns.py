@@ -27,6 +27,7 @@ from ...engine.core.search.history import SQUARES_MASK
 from ..games.game import (
     MAX_GAME_PLIES,
     NO_LABEL,
+    PLAY_ON_ONE_GAME_IN,
     TrainingGame,
     adjudicate,
     begin_at_initial,
@@ -103,7 +104,8 @@ def next_game(seat: Seat, starts: Array[Sample], start_count: int, percent: int)
     if start_count and random_below(game, 100) < percent:
         set_up_stored(seat, starts[random_below(game, start_count)])
         begin_at_initial(game)
-        game.plays_on, seat.last_ply = True, STORED_START_PLIES
+        game.plays_on = random_below(game, PLAY_ON_ONE_GAME_IN) == 0
+        seat.last_ply = STORED_START_PLIES
     else:
         choose_start(game, seat.squares_of_piece)
         start_game(game)

@@ -3,6 +3,8 @@
 The first layer is like ours, with a bucket for every square of the king. Its neurons are multiplied
 in pairs, and go through three small layers, of which there is a stack for each number of pieces.
 Beside all that, each input adds a value of its own straight to the score.
+
+A wide first layer is cut into slices, each of which fits the engine's refresh cache.
 """
 
 import numpy as np
@@ -26,17 +28,17 @@ from ...engine.core.machine.vectors import (
     sum_of_lanes,
 )
 
-KING_SQUARES, STACKS = 32, 8
-WIDTH, FIRST, SECOND = 1024, 16, 32  # neurons in each layer
+KING_SQUARES, STACKS, MAX_SLICES = 32, 8, 3
+WIDTH, FIRST, SECOND = 1024, 16, 32  # neurons in a slice, and in each small layer
 HALF = WIDTH // 2
 BYPASS = FIRST - 1  # this neuron goes straight to the output
 ONE, ONE_BITS, WEIGHT_BITS = 127, 7, 6  # 1.0 is 127 in an activation, and 64 in a weight
 OUTPUT_ONE, OUTPUT_PER_POINT = 9600, 16
-POINTS_PER_PAWN = 361  # the teacher reports this score as +1.00
+POINTS_PER_PAWN = 361  # Stockfish 15.1 reports this score as +1.00
 
 
 class Stack(Record):
-    first: Array[Array[I8]] = array(FIRST, WIDTH)  # [neuron][input]
+    first: Array[Array[I8]] = array(FIRST, MAX_SLICES * WIDTH)  # [neuron][slice, side, product]
     first_bias: Array[I32] = array(FIRST)
     second: Array[Array[I32]] = array(2 * FIRST, SECOND)  # [input][neuron]
     second_bias: Array[I32] = array(SECOND)
@@ -45,7 +47,8 @@ class Stack(Record):
 
 
 class TeacherWeights(Record):
-    hidden: Array[Array[I16]] = array(KING_SQUARES, (INPUTS + 1) * WIDTH)
+    slices: I32
+    hidden: Array[Array[Array[I16]]] = array(MAX_SLICES, KING_SQUARES, (INPUTS + 1) * WIDTH)
     direct: Array[Array[Array[I32]]] = array(STACKS, KING_SQUARES, INPUTS)
     stacks: Array[Stack] = array(STACKS)
 
@@ -54,8 +57,9 @@ class Scorer(Record):
     """What one thread needs. It is fastest on positions that are much like the one before."""
 
     weights: Ref[TeacherWeights]
-    cache: Array[Array[CachedSums]] = array(2, 64)  # [colour][king's square]
-    products: Array[U8] = array(WIDTH)
+    # [colour][king's square][slice]
+    cache: Array[Array[Array[CachedSums]]] = array(2, 64, MAX_SLICES)
+    products: Array[U8] = array(MAX_SLICES * WIDTH)
     first: Array[I32] = array(FIRST)
 
 
@@ -87,7 +91,7 @@ def direct_score(values: Array[I32], position: Position, view: int) -> int:
 def run_first_layer(scorer: Scorer, stack: Stack) -> None:
     for neuron in range(FIRST):
         total = filled(np.int32, 0)
-        for lane in range(0, WIDTH, 2 * LANES_16):
+        for lane in range(0, scorer.weights.slices * WIDTH, 2 * LANES_16):
             inputs = load_vector(scorer.products, lane)
             total = add_byte_products(total, inputs, load_vector(stack.first[neuron], lane))
         scorer.first[neuron] = sum_of_lanes(total) + stack.first_bias[neuron]
@@ -122,8 +126,9 @@ def teacher_score(scorer: Scorer, position: Position) -> int:
         king = king_square(position, colour)
         view, cached = viewpoint(king, colour), scorer.cache[colour][king]
         king_bucket = teacher_bucket_of(king, view)
-        refresh_sums(weights.hidden[king_bucket], WIDTH, view, position, cached)
-        multiply_neurons(cached.sums, scorer.products, half * HALF)
+        for part in range(weights.slices):
+            refresh_sums(weights.hidden[part][king_bucket], WIDTH, view, position, cached[part])
+            multiply_neurons(cached[part].sums, scorer.products, part * WIDTH + half * HALF)
         direct += (1 - 2 * half) * direct_score(weights.direct[bucket][king_bucket], position, view)
     run_first_layer(scorer, weights.stacks[bucket])
     output = divide(direct, 2) + run_last_layers(scorer, weights.stacks[bucket])

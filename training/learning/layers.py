@@ -20,6 +20,7 @@ from ...engine.core.eval.architecture import (
     king_bucket_map,
 )
 
+SPARSITY = 1e-5
 FIRST_HIDDEN_SPREAD = 0.04
 FIRST_HIDDEN_BIAS = 0.15  # so that every neuron starts out alive
 FIRST_SMALL_BIAS = 0.2  # likewise
