@@ -56,6 +56,12 @@ def test_the_teacher_gives_the_same_scores(teacher, samples):
     assert found.tolist() == scores_on_processor(teacher, samples)
 
 
+def test_a_wide_teacher_gives_the_same_scores(teacher, wide_teacher_file, samples):
+    few = samples[: 8 if DEVICE == "cpu" else None]
+    found = BatchTeacher(load_teacher(wide_teacher_file)[0], DEVICE).scores(as_tensor(few, DEVICE))
+    assert found.tolist() == scores_on_processor(teacher, few)
+
+
 def test_games_give_quiet_legal_positions_with_their_labels(teacher, samples):
     hall = Hall(BatchTeacher(teacher, DEVICE), SCALE, 4, "test", as_tensor(samples, DEVICE))
     window = torch.empty((64 if DEVICE == "cpu" else 6400, 48), dtype=torch.uint8, device=DEVICE)
@@ -160,10 +166,11 @@ def test_a_step_is_the_one_that_the_processor_takes(samples):
         assert np.linalg.norm(found - true) < 0.2 * np.linalg.norm(true - before)
 
 
-def test_training_learns(teacher, samples):
-    positions, most_loss = (640, 1) if DEVICE == "cpu" else (4_000_000, 0.01)
-    data = GpuStream(FreshPositions(teacher, SCALE, threads=1), positions, samples[:0], DEVICE)
-    model = GpuModel(random_layers(64, 2, 2, seed=1), DEVICE)
+@pytest.mark.skipif(DEVICE == "cpu", reason="the interpreter is too slow to learn anything")
+@pytest.mark.parametrize("make", [random_layers, random_deep_layers])
+def test_training_learns(teacher, samples, make):
+    data = GpuStream(FreshPositions(teacher, SCALE, threads=1), 4_000_000, samples[:0], DEVICE)
+    model = GpuModel(make(64, 2, 2, seed=1), DEVICE)
     reports = list(GpuTrainer(model, data, rate=0.008, seed=1).run(lambda done: None))
-    assert reports[-1].positions == positions
-    assert reports[-1].held_out_loss < min(reports[0].held_out_loss, most_loss)
+    assert reports[-1].positions == 4_000_000
+    assert reports[-1].held_out_loss < min(reports[0].held_out_loss, 0.01)

@@ -69,6 +69,24 @@ def test_scores_are_those_of_the_real_engine(teacher, installed):
     assert len(set(printed)) > 100
 
 
+def test_a_wide_packed_network_gives_the_scores_of_the_one_it_was_spread_from(
+    teacher, wide_teacher_file
+):
+    assert our_scores(load_teacher(wide_teacher_file)[0])[1] == our_scores(teacher)[1]
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [b"\x01" * 3071, b"\x01" * 3073, b"\x01" * 3071 + b"\x80", b"\xff" * 9 + b"\x01" * 3072],
+)
+def test_packed_numbers_that_do_not_fill_their_array_are_refused(tmp_path, packed):
+    header = struct.pack("<IIII", 0x7AF32F20, 0x1C1020F2, 0, 0) + b"COMPRESSED_LEB128"
+    rest = bytes(32 * 704 * (2 * 3072 + 32) + 8 * (16 * 3072 + 1256))
+    (tmp_path / "t").write_bytes(header + struct.pack("<I", len(packed)) + packed + rest)
+    with pytest.raises(KeelbackError, match="wrong length"):
+        load_teacher(tmp_path / "t")
+
+
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs an x86 processor")
 def test_a_plain_processor_gives_the_same_scores(teacher, teacher_file, tmp_path):
     script = "from test_teacher_network import *\n"
