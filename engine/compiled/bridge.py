@@ -1,15 +1,19 @@
 """Between python-chess's boards and moves and those of the compiled core."""
 
 import chess
+import numpy as np
 
 from ..core.board.bitboards import BLACK, WHITE, signed
 from ..core.board.moves import CASTLING, EN_PASSANT, NORMAL, PROMOTION
 from ..core.board.play import advance, set_up
 from ..core.board.position import NO_SQUARE, Position
+from ..core.eval.architecture import FIRST, SECOND
+from ..core.eval.deep import GROUP
 from ..core.eval.nnue import Weights
+from ..core.machine.vectors import LANES_16, PACKED_ORDER
 from ..core.scores import FIFTY_MOVES
 from ..reference.piece_square import squares_of_pieces
-from .network import Network
+from .network import DeepNetwork, Network
 
 
 def position_of(board: chess.Board) -> Position:
@@ -71,6 +75,23 @@ def weights_of(network: Network | None) -> Weights:
         weights.king_buckets, weights.output_buckets = network.king_buckets, network.output_buckets
         hidden = network.hidden.reshape(network.king_buckets, -1)
         weights.data["hidden"][: len(hidden), : hidden.shape[1]] = hidden
+    if isinstance(network, DeepNetwork):
+        weights.is_deep = True
+        _fill_heads(weights.data["heads"][: network.output_buckets], network)
+    elif network:
         weights.data["output"][: network.output_buckets, :, : network.width] = network.output
         weights.data["output_bias"][: network.output_buckets] = network.output_bias
     return weights
+
+
+def _fill_heads(heads: np.ndarray, network: DeepNetwork) -> None:
+    """Put the small layers' weights in the order in which the core meets their inputs."""
+    buckets, groups = network.output_buckets, network.width // GROUP
+    # A vector of our products is packed with one of theirs.
+    ours, theirs = np.arange(network.width).reshape(2, -1, LANES_16)
+    order = np.hstack([ours, theirs])[:, PACKED_ORDER].reshape(groups, GROUP)
+    heads["first"][:, :groups] = network.first[:, order].swapaxes(2, 3).reshape(buckets, groups, -1)
+    second = network.second.reshape(buckets, 2, FIRST * SECOND)
+    heads["second"] = second.swapaxes(1, 2).reshape(buckets, FIRST, -1)
+    for name in "first_bias", "second_bias", "output", "output_bias":
+        heads[name] = getattr(network, name)

@@ -6,7 +6,7 @@ import chess
 import numpy as np
 from hypothesis import strategies as st
 
-from keelback.engine.compiled.network import Network
+from keelback.engine.compiled.network import DeepNetwork, Network
 from keelback.engine.compiled.searcher import CompiledSearcher
 from keelback.engine.core.eval.architecture import (
     HIDDEN_ONE,
@@ -58,18 +58,40 @@ def random_network(width, buckets, king_buckets=1, seed=1):
     )
 
 
+def random_deep_network(width, buckets, king_buckets=1, seed=1):
+    """Its scores are of a usual size, and each layer has neurons on both sides of each limit."""
+    rng = np.random.default_rng(seed)
+
+    def normal(spread, shape, dtype, limit):
+        return rng.normal(0, spread, (buckets, *shape)).clip(-limit, limit).astype(dtype)
+
+    return DeepNetwork(
+        hidden=random_network(width, buckets, king_buckets, seed).hidden,
+        first=normal(150 / width**0.5, (width, 16), np.int8, 127),
+        first_bias=normal(2000, (16,), np.int32, 1 << 17),
+        second=normal(400, (32, 32), np.int16, 4096),
+        second_bias=normal(1 << 21, (32,), np.int32, 1 << 27),
+        output=normal(300, (32,), np.int16, 4096),
+        output_bias=normal(1 << 21, (), np.int32, 1 << 27),
+    )
+
+
 def plain_inputs(board, colour, king_buckets):
     """A side's king bucket and the inputs that are on, as the format's manual has them."""
     seen = board if colour == chess.WHITE else board.mirror()
     if chess.square_file(seen.king(chess.WHITE)) >= 4:
         seen = seen.transform(chess.flip_horizontal)
     rank, file = divmod(seen.king(chess.WHITE), 8)
-    zone = file if rank == 0 else 4 + file // 2 if rank == 1 else 6 if rank < 4 else 7
+    if king_buckets <= 8:
+        zones, zone = 8, file if rank == 0 else 4 + file // 2 if rank == 1 else 6 if rank < 4 else 7
+    else:
+        zones, zone = 16, 4 * rank + file if rank < 2 else (8, 10, 12, 12, 14, 14)[rank - 2]
+        zone += file // 2 if rank >= 2 else 0
     inputs = [
         (2 * (piece.piece_type - 1) + (piece.color == chess.BLACK)) * 64 + square
         for square, piece in seen.piece_map().items()
     ]
-    return zone * king_buckets // 8, [*inputs, INPUTS]
+    return zone * king_buckets // zones, [*inputs, INPUTS]
 
 
 def plain_network_output(hidden, output, output_bias, board):
@@ -82,7 +104,24 @@ def plain_network_output(hidden, output, output_bias, board):
     return total
 
 
+def plain_deep_score(network, board):
+    """A deep network's integer arithmetic as its description reads, in 64 bits throughout."""
+    bucket = (len(board.piece_map()) - 1) * network.output_buckets // 32
+    products = []
+    for colour in board.turn, not board.turn:
+        rows = network.hidden[plain_inputs(board, colour, network.king_buckets)]
+        neurons, twins = np.split(rows.sum(axis=0, dtype=np.int64).clip(0, 255), 2)
+        products += list(neurons * twins >> 9)
+    first = np.array(products) @ network.first[bucket] + network.first_bias[bucket]
+    inputs = np.concatenate([first.clip(0, 8192), first.clip(-8192, 8192) ** 2 >> 13])
+    second = ((inputs @ network.second[bucket] + network.second_bias[bucket]) >> 10).clip(0, 8192)
+    output = second @ network.output[bucket] + network.output_bias[bucket] + first[15] * 1024
+    return int(output * 400 / (8192 * 1024))  # exact, because the divisor is a power of two
+
+
 def exact_score(network, board):
+    if isinstance(network, DeepNetwork):
+        return plain_deep_score(network, board)
     layers = (
         network.hidden / HIDDEN_ONE,
         network.output / OUTPUT_ONE,

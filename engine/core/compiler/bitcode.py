@@ -3,9 +3,9 @@
 from llvmlite import binding as llvm
 
 from ..machine.jit import EntryPoint, Kernel
-from ..machine.processor import WITH_EXTRAS, this_processor
+from ..machine.processor import this_processor
 from .kernels import KERNELS, module_of
-from .lanes import HAS_EXTRAS
+from .variants import constants_for
 
 Modules = dict[Kernel, llvm.ModuleRef]
 
@@ -21,8 +21,7 @@ def compile_to_bitcode(entry: EntryPoint, variant: str) -> bytes:
 
 
 def linked(entry: EntryPoint, variant: str) -> llvm.ModuleRef:
-    has_extras = int(variant == WITH_EXTRAS)
-    module = llvm.parse_assembly(f"@{HAS_EXTRAS} = constant i1 {has_extras}")
+    module = llvm.parse_assembly(constants_for(variant))
     parts = _modules_under(entry, entry.is_tuning, {})
     module.triple, module.data_layout = parts[entry].triple, parts[entry].data_layout
     for part in parts.values():

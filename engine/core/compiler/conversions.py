@@ -4,12 +4,12 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..machine.vectors import LANES_16, LANES_32
-from .lanes import Vector, add_neighbouring_products, address_of_lanes, has_extra_features
-from .pointers import INT32
+from ..machine.vectors import LANES_16, LANES_32, PACKED_ORDER
+from .lanes import Vector, add_neighbouring_products, address_of_lanes, pick_lanes
+from .pointers import INT32, INT64
+from .variants import call_avx2, call_avx512, choose, or_on_x86, shuffle
 
 # Adding this to a float leaves the nearest whole number in its low bits, on any processor.
 ROUNDING_OFFSET = 1.5 * 2**23
@@ -53,16 +53,66 @@ def round_and_join(_typer: Any, low: Any, high: Any) -> Any:
 @intrinsic
 def add_byte_products(_typer: Any, total: Any, unsigned: Any, signed: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        prototype = ir.FunctionType(total.native, [total.native] * 3)
-        name = "llvm.x86.avx512.vpdpbusd.512"  # LLVM does not find this instruction by itself
-        function = cgutils.get_or_insert_function(builder.module, prototype, name)
-        direct = builder.call(function, [builder.bitcast(v, total.native) for v in arguments])
         shorts = ir.VectorType(INT16, LANES_16)
         sums, eight = arguments[0], shorts([8] * LANES_16)
         high = [builder.bitcast(argument, shorts) for argument in arguments[1:]]
         for a, b in high, [builder.shl(each, eight) for each in high]:
             a, b = builder.lshr(a, eight), builder.ashr(b, eight)
             sums = builder.add(sums, add_neighbouring_products(builder, a, b))
-        return builder.select(has_extra_features(builder), direct, sums)  # the other is dropped
+        pairs = call_avx2(builder, "pmadd.ub.sw", shorts, *arguments[1:])
+        fours = call_avx2(builder, "pmadd.wd", total.native, pairs, shorts([1] * LANES_16))
+        as_words = [builder.bitcast(argument, total.native) for argument in arguments]
+        direct = call_avx512(builder, "vpdpbusd", total.native, *as_words)
+        return choose(builder, sums, builder.add(arguments[0], fours), direct)
 
     return total(total, Vector(types.uint8), Vector(types.int8)), generate
+
+
+@intrinsic
+def pack_bytes(_typer: Any, a: Any, b: Any) -> Any:
+    shorts, packed = Vector(types.int16), Vector(types.uint8)
+
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        lanes = shuffle(builder, arguments[0], arguments[1], PACKED_ORDER)
+        for beyond, limit in ("<", 0), (">", 255):
+            limits = lanes.type([limit] * packed.lanes)
+            lanes = builder.select(builder.icmp_signed(beyond, lanes, limits), limits, lanes)
+        plain = builder.trunc(lanes, packed.native)
+        return or_on_x86(builder, plain, "packuswb", "packuswb", *arguments)
+
+    return packed(shorts, shorts), generate
+
+
+@intrinsic
+def nonzero_groups(_typer: Any, vector: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        groups = builder.bitcast(arguments[0], ir.VectorType(INT32, LANES_32))
+        flags = builder.icmp_signed(">", groups, groups.type(None))  # x86 has no "not equal"
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES_32)), INT64)
+
+    return types.int64(Vector(types.uint8)), generate
+
+
+def _address_as(builder: Any, kind: Any, array: Any, address: Any, index: Any) -> Any:
+    items = builder.bitcast(address, ir.IntType(array.item.bitwidth).as_pointer())
+    return builder.bitcast(builder.gep(items, [index], inbounds=True), kind.as_pointer())
+
+
+@intrinsic
+def load_repeated(_typer: Any, dtype: Any, array: Any, index: Any) -> Any:
+    vector = Vector(dtype.instance_type)
+
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        word = builder.load(_address_as(builder, INT32, array, *arguments[1:]), align=1)
+        words = builder.insert_element(ir.VectorType(INT32, LANES_32)(None), word, INT32(0))
+        return builder.bitcast(pick_lanes(builder, words, [0] * LANES_32), vector.native)
+
+    return vector(dtype, array, types.int64), generate
+
+
+@intrinsic
+def store_eight_bytes(_typer: Any, array: Any, index: Any, word: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address_as(builder, INT64, array, *arguments[:2]), align=1)
+
+    return types.none(array, types.int64, types.int64), generate

@@ -10,11 +10,11 @@ from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
 
+from ..machine.processor import WITH_EXTRAS
 from ..machine.vectors import LANES_16, LANES_32, VECTOR_BITS
 from .pointers import BYTE, INT32, INT64
 from .scalars import emit_prefetch
-
-HAS_EXTRAS = "has_extra_features"  # a constant that each variant of the bitcode defines
+from .variants import is_variant, or_on_x86, shuffle
 
 
 class Vector(types.Type):
@@ -58,20 +58,13 @@ _define_operator(operator.truediv, "div")  # floats only
 _define_operator(operator.rshift, "ashr")  # integers only
 
 
-def has_extra_features(builder: Any) -> Any:
-    if HAS_EXTRAS not in builder.module.globals:
-        ir.GlobalVariable(builder.module, ir.IntType(1), HAS_EXTRAS)
-    return builder.load(builder.module.globals[HAS_EXTRAS])
-
-
 def address_of_lanes(builder: Any, native: Any, address: Any, index: Any) -> Any:
     items = builder.bitcast(address, native.element.as_pointer())
     return builder.bitcast(builder.gep(items, [index], inbounds=True), native.as_pointer())
 
 
 def pick_lanes(builder: Any, value: Any, lanes: Any) -> Any:
-    indices = [INT32(lane) for lane in lanes]
-    return builder.shuffle_vector(value, value, ir.VectorType(INT32, len(indices))(indices))
+    return shuffle(builder, value, value, lanes)
 
 
 def _broadcast(context: Any, builder: Any, vector: Vector, value: Any, value_type: Any) -> Any:
@@ -175,9 +168,22 @@ def add_neighbouring_products(builder: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def multiply_pairs(_typer: Any, a: Any, b: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        return add_neighbouring_products(builder, *arguments)
+        plain = add_neighbouring_products(builder, *arguments)
+        return or_on_x86(builder, plain, "pmadd.wd", "pmaddw.d", *arguments)
 
     return Vector(types.int32)(Vector(types.int16), Vector(types.int16)), generate
+
+
+@intrinsic
+def multiply_high(_typer: Any, a: Any, b: Any) -> Any:
+    shorts, wide = Vector(types.int16), ir.VectorType(INT32, LANES_16)
+
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        products = builder.mul(*(builder.sext(argument, wide) for argument in arguments))
+        plain = builder.trunc(builder.lshr(products, wide([16] * LANES_16)), shorts.native)
+        return or_on_x86(builder, plain, "pmulh.w", "pmulh.w", *arguments)
+
+    return shorts(shorts, shorts), generate
 
 
 @intrinsic
@@ -211,7 +217,7 @@ def largest_lane(_typer: Any, vector: Any) -> Any:
 @intrinsic
 def can_list_bits(_typer: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, _arguments: Any) -> Any:
-        return has_extra_features(builder)
+        return is_variant(builder, WITH_EXTRAS)
 
     return types.boolean(), generate
 

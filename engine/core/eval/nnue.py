@@ -43,6 +43,7 @@ from .architecture import (
     SCORE_SCALE,
     king_bucket_map,
 )
+from .deep import Activations, Head, deep_score
 from .refresh import CachedSums, forget_sums, refresh_sums
 
 SWAP_COLOURS, FLIP_RANKS, FLIP_FILES = 64, 56, 7
@@ -54,12 +55,14 @@ KING_BUCKET: Array[Array[int]] = table(
 
 class Weights(Record):
     has_network: bool  # without one, the piece-square tables evaluate
+    is_deep: bool  # then it has `heads`, instead of `output` and its bias
     width: I64
     king_buckets: I64
     output_buckets: I64
     output_bias: Array[I32] = array(MAX_BUCKETS)
     # [output bucket][ours or theirs][neuron]
     output: Array[Array[Array[I16]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
+    heads: Array[Head] = array(MAX_BUCKETS)
     # [king bucket][`width` weights for each input]
     hidden: Array[Array[I16]] = array(MAX_KING_BUCKETS, (INPUTS + 1) * MAX_WIDTH)
 
@@ -174,11 +177,11 @@ def update(
 
 
 @kernel
-def network_score(weights: Weights, position: Position, accumulator: Accumulator) -> int:
+def single_layer_score(
+    weights: Weights, bucket: int, our_sums: Array[I16], their_sums: Array[I16]
+) -> int:
     """Clip each sum to [0, 1], square it, and add up the squares by their weights."""
-    bucket = output_bucket_of(popcount(occupied(position)), weights.output_buckets)
-    our_sums, our_weights = accumulator.sums[position.side], weights.output[bucket][0]
-    their_sums, their_weights = accumulator.sums[position.side ^ 1], weights.output[bucket][1]
+    our_weights, their_weights = weights.output[bucket][0], weights.output[bucket][1]
     zero, one = filled(np.int16, 0), filled(np.int16, HIDDEN_ONE)
     our_total = their_total = filled(np.int32, 0)
     for lane in range(0, weights.width, LANES_16):
@@ -189,3 +192,14 @@ def network_score(weights: Weights, position: Position, accumulator: Accumulator
         their_total += multiply_pairs(theirs * load_vector(their_weights, lane), theirs)
     output = sum_of_lanes(our_total + their_total) + weights.output_bias[bucket] * HIDDEN_ONE
     return divide(output * SCORE_SCALE, HIDDEN_ONE * HIDDEN_ONE * OUTPUT_ONE)
+
+
+@kernel
+def network_score(
+    weights: Weights, position: Position, accumulator: Accumulator, scratch: Activations
+) -> int:
+    bucket = output_bucket_of(popcount(occupied(position)), weights.output_buckets)
+    ours, theirs = accumulator.sums[position.side], accumulator.sums[position.side ^ 1]
+    if weights.is_deep:
+        return deep_score(weights.heads[bucket], weights.width, ours, theirs, scratch)
+    return single_layer_score(weights, bucket, ours, theirs)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from llvmlite import binding as llvm
 
-# The few instructions that LLVM does not choose by itself. Processors with AVX-512 since Ice Lake
-# and Zen 4 have them all, so bitcode comes in two variants: with them, and without.
+# There are a few instructions that LLVM does not choose by itself. So bitcode comes in three
+# variants: for any processor, for AVX2, and for the AVX-512 of Ice Lake, Zen 4 and later.
 EXTRA_FEATURES = {"+avx512vbmi2", "+avx512vnni"}
-VARIANTS = PLAIN, WITH_EXTRAS = "plain", "avx512"
+VARIANTS = PLAIN, WITH_AVX2, WITH_EXTRAS = "plain", "avx2", "avx512"
 
 _engines: list[
     llvm.ExecutionEngine
@@ -24,7 +24,10 @@ class Processor:
 
     @property
     def variant(self) -> str:
-        return WITH_EXTRAS if set(self.features.split(",")) >= EXTRA_FEATURES else PLAIN
+        features = set(self.features.split(","))
+        if features >= EXTRA_FEATURES:
+            return WITH_EXTRAS
+        return WITH_AVX2 if "+avx2" in features else PLAIN
 
     def new_machine(self) -> llvm.TargetMachine:
         target = llvm.Target.from_triple(self.triple)

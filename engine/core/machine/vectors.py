@@ -13,9 +13,17 @@ from .jit import instruction
 
 VECTOR_BITS = 512
 LANES_16, LANES_32 = VECTOR_BITS // 16, VECTOR_BITS // 32
+# Where each byte of `pack_bytes` comes from: eight lanes of one vector, then eight of the other.
+PACKED_ORDER = [
+    vector * LANES_16 + start + lane
+    for start in range(0, LANES_16, 8)
+    for vector in range(2)
+    for lane in range(8)
+]
 
 # For the signatures of kernels.
 Floats = Annotated[Any, np.float32]
+Ints = Annotated[Any, np.int32]
 Shorts = Annotated[Any, np.int16]
 
 
@@ -65,8 +73,16 @@ def multiply_pairs(a: Shorts, b: Shorts) -> Any:
 
 
 @instruction
+def multiply_high(a: Shorts, b: Shorts) -> Shorts:
+    """`a * b >> 16`, with no overflow on the way."""
+
+
+@instruction
 def add_byte_products(total: Any, unsigned: Any, signed: Any) -> Any:
-    """Multiply uint8 by int8 lanes, and add each four neighbours to a lane of an int32 total."""
+    """Multiply uint8 by int8 lanes, and add each four neighbours to a lane of an int32 total.
+
+    The unsigned bytes must be below 128, because AVX2 adds each two products in 16 bits.
+    """
 
 
 @instruction
@@ -107,3 +123,23 @@ def store_narrowed(array: Any, index: int, vector: Any) -> None:
 @instruction
 def round_and_join(low: Floats, high: Floats) -> Shorts:
     """Two vectors of float32 as one of int16, which each lane must fit."""
+
+
+@instruction
+def pack_bytes(a: Shorts, b: Shorts) -> Any:
+    """Both, clipped to uint8, in `PACKED_ORDER`. Any other order would cost x86 a shuffle."""
+
+
+@instruction
+def nonzero_groups(vector: Any) -> Any:
+    """A bit for each four uint8 lanes, set unless they are all zero. They must be below 128."""
+
+
+@instruction
+def load_repeated(dtype: Any, array: Any, index: int) -> Any:
+    """The four bytes from this index on, sixteen times over, as lanes of this type."""
+
+
+@instruction
+def store_eight_bytes(array: Any, index: int, word: int) -> None:
+    """From this index on, lowest first."""

@@ -51,7 +51,8 @@ def learnt_score(thread: Thread, frame: Frame) -> int:
     if not thread.weights.has_network:
         return clamp(tapered(position.worth, position.side), MAX_EVAL)
     catch_up_accumulator(thread, frame)
-    return clamp(network_score(thread.weights, position, frame.accumulator), params.KNOWN_WIN - 1)
+    score = network_score(thread.weights, position, frame.accumulator, thread.activations)
+    return clamp(score, params.KNOWN_WIN - 1)
 
 
 @large_kernel

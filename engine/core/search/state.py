@@ -2,6 +2,7 @@
 
 from ..board.moves import MAX_MOVES, PIECES
 from ..board.position import Position
+from ..eval.deep import Activations
 from ..eval.nnue import Accumulator, RefreshCache, Weights
 from ..machine.intrinsics import neighbour
 from ..machine.jit import kernel
@@ -123,6 +124,7 @@ class Thread(Record):
     frames: Array[Frame] = array(ROOT + MAX_PLY + 3)
     histories: Histories
     prober: Prober
+    activations: Activations
     refresh_cache: RefreshCache
 
 
