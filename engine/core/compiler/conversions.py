@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from ..machine.vectors import LANES_16, LANES_32, PACKED_ORDER
 from .lanes import Vector, add_neighbouring_products, address_of_lanes, pick_lanes
 from .pointers import INT32, INT64
-from .variants import call_avx2, call_avx512, choose, or_on_x86, shuffle
+from .variants import call_avx2, call_avx512, call_named, choose, or_on_x86, shuffle
 
 # Adding this to a float leaves the nearest whole number in its low bits, on any processor.
 ROUNDING_OFFSET = 1.5 * 2**23
@@ -84,13 +84,20 @@ def pack_bytes(_typer: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def nonzero_groups(_typer: Any, vector: Any) -> Any:
+def nonzero_groups(_typer: Any, vector: Any, first: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         groups = builder.bitcast(arguments[0], ir.VectorType(INT32, LANES_32))
-        flags = builder.icmp_signed(">", groups, groups.type(None))  # x86 has no "not equal"
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES_32)), INT64)
+        flags = builder.icmp_signed(">", groups, groups.type(None))  # AVX2 has no "not equal"
+        bits = builder.zext(builder.bitcast(flags, ir.IntType(LANES_32)), INT64)
+        plain = builder.and_(builder.lshr(bits, arguments[1]), INT64(255))
+        signs = builder.sext(flags, groups.type)
+        low, high = (pick_lanes(builder, signs, range(start, start + 8)) for start in (0, 8))
+        half = builder.select(builder.icmp_signed("==", arguments[1], INT64(0)), low, high)
+        floats = builder.bitcast(half, ir.VectorType(ir.FloatType(), 8))
+        with_avx2 = call_named(builder, "llvm.x86.avx.movmsk.ps.256", INT32, floats)
+        return choose(builder, plain, builder.zext(with_avx2, INT64), plain)
 
-    return types.int64(Vector(types.uint8)), generate
+    return types.int64(Vector(types.uint8), types.int64), generate
 
 
 def _address_as(builder: Any, kind: Any, array: Any, address: Any, index: Any) -> Any:
@@ -103,6 +110,8 @@ def load_repeated(_typer: Any, dtype: Any, array: Any, index: Any) -> Any:
     vector = Vector(dtype.instance_type)
 
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        # No code: it stops LLVM from shuffling the word out of a vector that was just stored.
+        builder.fence("acquire", "singlethread")
         word = builder.load(_address_as(builder, INT32, array, *arguments[1:]), align=1)
         words = builder.insert_element(ir.VectorType(INT32, LANES_32)(None), word, INT32(0))
         return builder.bitcast(pick_lanes(builder, words, [0] * LANES_32), vector.native)

@@ -34,13 +34,13 @@ def shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(a, b, ir.VectorType(INT32, len(indices))(indices))
 
 
-def _call(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
+def call_named(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
     prototype = ir.FunctionType(returned, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), arguments)
 
 
 def call_avx512(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
-    return _call(builder, f"llvm.x86.avx512.{name}.512", returned, *arguments)
+    return call_named(builder, f"llvm.x86.avx512.{name}.512", returned, *arguments)
 
 
 def call_avx2(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
@@ -49,7 +49,7 @@ def call_avx2(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
     for half in range(2):
         sizes = [(each, each.type.count // 2) for each in arguments]
         parts = [shuffle(builder, v, v, range(half * n, (half + 1) * n)) for v, n in sizes]
-        halves.append(_call(builder, f"llvm.x86.avx2.{name}", half_returned, *parts))
+        halves.append(call_named(builder, f"llvm.x86.avx2.{name}", half_returned, *parts))
     return shuffle(builder, halves[0], halves[1], range(returned.count))
 
 

@@ -74,19 +74,24 @@ class Activations(Record):
 
 
 @kernel
-def multiply_twins(sums: Array[I16], lane: int, twin: int) -> Shorts:
+def multiply_twins(sums: Shorts, twins: Shorts) -> Shorts:
     """A product that should be zero may come out negative, which `pack_bytes` puts right."""
     zero, one = filled(np.int16, 0), filled(np.int16, HIDDEN_ONE)
-    clipped = minimum(maximum(load_vector(sums, lane), zero), one)
-    scaled = clipped * filled(np.int16, 1 << (16 - PRODUCT_SHIFT))
-    return multiply_high(scaled, minimum(load_vector(sums, twin), one))
+    scaled = minimum(maximum(sums, zero), one) * filled(np.int16, 1 << (16 - PRODUCT_SHIFT))
+    return multiply_high(scaled, minimum(twins, one))
 
 
 @kernel
-def list_groups(active: Array[U8], count: int, first: int, bits: int) -> int:
-    """Append up to eight groups at once. A branch on each would be as good as random."""
-    store_eight_bytes(active, count, SET_BITS[bits] + first * IN_EACH_BYTE)
-    return count + popcount(bits)
+def keep_products(scratch: Activations, count: int, lane: int, ours: Shorts, theirs: Shorts) -> int:
+    """Store them, and list their active groups after the `count` so far. Returns the new count."""
+    products = pack_bytes(ours, theirs)
+    store_vector(scratch.products, 2 * lane, products)
+    for first in range(0, LANES_32, 8):  # eight at a time: a branch on each would be a coin toss
+        bits = nonzero_groups(products, first)
+        numbers = SET_BITS[bits] + (2 * lane // GROUP + first) * IN_EACH_BYTE
+        store_eight_bytes(scratch.active, count, numbers)
+        count += popcount(bits)
+    return count
 
 
 @kernel
@@ -94,13 +99,9 @@ def find_products(width: int, ours: Array[I16], theirs: Array[I16], scratch: Act
     """Returns the number of active groups."""
     half, count = width // 2, 0
     for lane in range(0, half, LANES_16):
-        products = pack_bytes(
-            multiply_twins(ours, lane, half + lane), multiply_twins(theirs, lane, half + lane)
-        )
-        store_vector(scratch.products, 2 * lane, products)
-        bits, group = nonzero_groups(products), 2 * lane // GROUP
-        count = list_groups(scratch.active, count, group, bits & 255)
-        count = list_groups(scratch.active, count, group + 8, bits >> 8)
+        our_products = multiply_twins(load_vector(ours, lane), load_vector(ours, half + lane))
+        their_products = multiply_twins(load_vector(theirs, lane), load_vector(theirs, half + lane))
+        count = keep_products(scratch, count, lane, our_products, their_products)
     return count
 
 
@@ -134,25 +135,35 @@ def pair_up(sums: Ints) -> Ints:
 
 
 @kernel
-def weigh_second_layer(head: Head, pairs: Array[I32], start: int) -> Ints:
-    """What a vector of its neurons, from this one on, adds to the output."""
-    sums = load_vector(head.second_bias, start)
+def activate(sums: Ints) -> Ints:
+    shifted = sums >> filled(np.int32, LATE_BITS)
+    return minimum(maximum(shifted, filled(np.int32, 0)), filled(np.int32, NEURON_ONE))
+
+
+@kernel
+def run_last_layers(head: Head, pairs: Array[I32]) -> int:
+    low, high = load_vector(head.second_bias, 0), load_vector(head.second_bias, LANES_32)
     for neuron in range(FIRST):
         pair = load_repeated(np.int16, pairs, neuron)
-        sums += multiply_pairs(pair, load_vector(head.second[neuron], 2 * start))
-    sums = sums >> filled(np.int32, LATE_BITS)
-    clipped = minimum(maximum(sums, filled(np.int32, 0)), filled(np.int32, NEURON_ONE))
-    return clipped * load_vector(head.output, start)
+        low += multiply_pairs(pair, load_vector(head.second[neuron], 0))
+        high += multiply_pairs(pair, load_vector(head.second[neuron], LANES_16))
+    total = activate(low) * load_vector(head.output, 0)
+    total += activate(high) * load_vector(head.output, LANES_32)
+    output: int = sum_of_lanes(total) + head.output_bias
+    return output
+
+
+@kernel
+def head_score(head: Head, scratch: Activations, count: int) -> int:
+    first = run_first_layer(head, scratch, count)
+    store_vector(scratch.first, 0, first)
+    store_vector(scratch.pairs, 0, pair_up(first))
+    output = run_last_layers(head, scratch.pairs) + scratch.first[BYPASS] * LATE_ONE
+    return divide(output * SCORE_SCALE, NEURON_ONE * LATE_ONE)
 
 
 @kernel
 def deep_score(
     head: Head, width: int, ours: Array[I16], theirs: Array[I16], scratch: Activations
 ) -> int:
-    first = run_first_layer(head, scratch, find_products(width, ours, theirs, scratch))
-    store_vector(scratch.first, 0, first)
-    store_vector(scratch.pairs, 0, pair_up(first))
-    low = weigh_second_layer(head, scratch.pairs, 0)
-    high = weigh_second_layer(head, scratch.pairs, LANES_32)
-    output = sum_of_lanes(low + high) + head.output_bias + scratch.first[BYPASS] * LATE_ONE
-    return divide(output * SCORE_SCALE, NEURON_ONE * LATE_ONE)
+    return head_score(head, scratch, find_products(width, ours, theirs, scratch))

@@ -131,8 +131,11 @@ def pack_bytes(a: Shorts, b: Shorts) -> Any:
 
 
 @instruction
-def nonzero_groups(vector: Any) -> Any:
-    """A bit for each four uint8 lanes, set unless they are all zero. They must be below 128."""
+def nonzero_groups(vector: Any, first: int) -> Any:
+    """A bit for each of eight groups of four uint8 lanes, set unless all four are zero.
+
+    The first of the groups is number 0 or 8. The lanes must be below 128.
+    """
 
 
 @instruction
