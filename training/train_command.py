@@ -10,7 +10,7 @@ from ..common.charts import chart, check_can_plot
 from ..common.errors import KeelbackError
 from ..common.outputs import check_outputs
 from ..common.terminal import warn
-from ..engine.compiled.network import load_network, save_network
+from ..engine.compiled.network import DeepNetwork, load_network, save_network
 from .fitting import (
     add_fitting_arguments,
     learning_threads,
@@ -24,7 +24,7 @@ from .games.teacher import TEACHER_SCALE
 from .labelling.stream import FreshPositions, Mixture, Stream
 from .labelling.teacher_file import load_teacher
 from .learning.checkpoint import HasLayers, restore_checkpoint, save_checkpoint
-from .learning.layers import Layers, grown, random_layers
+from .learning.layers import AnyLayers, DeepLayers, Layers, grown, random_deep_layers, random_layers
 from .learning.network_model import NetworkModel
 from .learning.trainer import Data, Descent, Report, Trainer
 
@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the network").add_argument
     add("--start-from", type=Path, metavar="FILE", help="a network to go on with, or to grow")
+    add("--deep", action="store_true", help="give a new one two small layers before its output")
     for flag, meaning, default in (
         ("--width", "hidden neurons", WIDTH),
         ("--king-buckets", "sets of hidden weights", KING_BUCKETS),
@@ -79,6 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
 
     settings = {
+        "deep": isinstance(layers, DeepLayers),
         "width": layers.hidden.shape[-1],
         "king_buckets": len(layers.hidden),
         "buckets": len(layers.output),
@@ -130,19 +132,25 @@ def _check_sources(arguments: argparse.Namespace) -> None:
         raise KeelbackError(f"--scale can be at most {MAX_LABEL}")
 
 
-def _first_layers(arguments: argparse.Namespace) -> tuple[Layers, str | None]:
+def _first_layers(arguments: argparse.Namespace) -> tuple[AnyLayers, str | None]:
     """The weights to begin with, and what tells their file from any other."""
     start = arguments.start_from and load_network(arguments.start_from)
     width = arguments.width or (start.width if start else WIDTH)
     king_buckets = arguments.king_buckets or (start.king_buckets if start else KING_BUCKETS)
     buckets = arguments.buckets or (start.output_buckets if start else BUCKETS)
     if not start:
-        return random_layers(width, king_buckets, buckets, arguments.seed), None
+        new_layers = random_deep_layers if arguments.deep else random_layers
+        return new_layers(width, king_buckets, buckets, arguments.seed), None
+    if arguments.deep and not isinstance(start, DeepNetwork):
+        raise KeelbackError(
+            f"{arguments.start_from} has a single layer, and cannot be made deep: "
+            "leave out --deep to go on with it, or --start-from to begin a deep network"
+        )
     checksum = zlib.crc32(arguments.start_from.read_bytes())
     return grown(start, width, king_buckets, buckets, arguments.seed), f"CRC-32 {checksum:08x}"
 
 
-def _on_processor(arguments: argparse.Namespace, layers: Layers, epochs: int) -> Setup:
+def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int) -> Setup:
     model, name = NetworkModel(layers, learning_threads(arguments)), None
     data: Data
     if arguments.teacher_network:

@@ -10,24 +10,25 @@ import numpy as np
 from ...common.errors import KeelbackError
 from ...common.outputs import atomic_writer
 from ...engine.core.eval.architecture import INPUTS
-from .layers import Layers
+from .layers import AnyLayers, Layers
 from .network_model import STATE
 from .trainer import Descent, Report
 
-VERSION = 2
+VERSION = 3
 # Version 1 kept each kind of state flat, in tiles of 32 neurons, and had none of these settings.
 TILE_OF_VERSION_1 = np.dtype(
     [("hidden", "<f4", (INPUTS + 1, 32)), ("output", "<f4", (8, 2, 32)), ("bias", "<f4", (16,))]
 )
 SETTINGS_OF_VERSION_1 = {"king_buckets": 1, "start_from": None, "teacher": None, "scale": None}
 SETTINGS_BEFORE_GPUS = {"gpu": False}
+SETTINGS_OF_VERSION_2 = {"deep": False}
 
 
 class HasLayers(Protocol):
     """A model's weights and Adam's averages, by their names in `STATE`."""
 
-    def layers(self, name: str = "weights") -> Layers: ...
-    def set_layers(self, name: str, layers: Layers) -> None: ...
+    def layers(self, name: str = "weights") -> AnyLayers: ...
+    def set_layers(self, name: str, layers: AnyLayers) -> None: ...
 
 
 def save_checkpoint(
@@ -52,6 +53,7 @@ def restore_checkpoint(
     path: Path, trainer: Descent, model: HasLayers, settings: dict[str, Any]
 ) -> None:
     """If this raises a KeelbackError, nothing has been changed."""
+    kind = type(model.layers())
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
             if stored.zip is None or stored.zip.testzip():
@@ -61,7 +63,7 @@ def restore_checkpoint(
             layers = {
                 name: _migrated(stored[name], name, state["settings"]["buckets"])
                 if state["version"] == 1
-                else Layers(*(stored[f"{name}.{layer}"] for layer in Layers._fields))
+                else kind(*(stored[f"{name}.{layer}"] for layer in kind._fields))
                 for name in STATE
             }
             steps, reports = state["steps"], [Report(*report) for report in state["reports"]]
@@ -77,7 +79,7 @@ def restore_checkpoint(
 def _check_same_run(path: Path, state: Any, settings: dict[str, Any]) -> None:
     if state["version"] > VERSION:
         raise KeelbackError(f"{path} has format {state['version']}, which needs a newer Keelback")
-    begun = SETTINGS_OF_VERSION_1 | SETTINGS_BEFORE_GPUS | state["settings"]
+    begun = SETTINGS_OF_VERSION_1 | SETTINGS_BEFORE_GPUS | SETTINGS_OF_VERSION_2 | state["settings"]
     for name, value in settings.items():
         if begun[name] != value:
             raise KeelbackError(f"{path} is from a run with {name} {begun[name]}, not {value}")

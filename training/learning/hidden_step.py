@@ -21,7 +21,7 @@ from ...engine.core.machine.vectors import (
     store_vector,
 )
 from .adam import Pace, stepped, uphill
-from .backprop import GRADIENT_ONE, TILE
+from .hidden_layer import TILE
 from .views import ROWS_A_BUCKET
 
 TILE_WEIGHTS = ROWS_A_BUCKET * TILE
@@ -42,7 +42,7 @@ def slope_of(gradients: Array[Rows], bucket: int, threads: int, stride: int, ind
     total = filled(np.float32, 0)
     for thread in range(threads):
         total += load_as_floats(gradients[thread * stride + bucket].values, index)
-    return total * filled(np.float32, 1 / GRADIENT_ONE)
+    return total
 
 
 @entry_point
@@ -56,6 +56,7 @@ def step_tile(
     threads: int,
     pace: Pace,
     stride: int,
+    gradient_unit: float,
 ) -> None:
     """Step one tile's weights, round them for the next batch, and zero their gradients.
 
@@ -63,14 +64,15 @@ def step_tile(
     for the shared gradient.
     """
     limits, half = filled(np.float32, MAX_HIDDEN_WEIGHT / HIDDEN_ONE), filled(np.float32, 0.5)
+    unit = filled(np.float32, gradient_unit)
     for pair in range(0, TILE_WEIGHTS, LANES_16):
         for index in (pair, pair + LANES_32):
             shared = filled(np.float32, 0)
             for bucket in range(buckets):
-                shared += slope_of(gradients, bucket, threads, stride, index)
+                shared += unit * slope_of(gradients, bucket, threads, stride, index)
             shared = uphill(means[buckets].values, squares[buckets].values, index, shared)
             for bucket in range(buckets):
-                slope = slope_of(gradients, bucket, threads, stride, index)
+                slope = unit * slope_of(gradients, bucket, threads, stride, index)
                 values = weights[bucket].values
                 own = uphill(means[bucket].values, squares[bucket].values, index, slope)
                 moved = stepped(load_vector(values, index), half * (own + shared), limits, pace)

@@ -23,6 +23,9 @@ from ...engine.core.eval.architecture import (
 FIRST_HIDDEN_SPREAD = 0.04
 FIRST_HIDDEN_BIAS = 0.15  # so that every neuron starts out alive
 FIRST_SMALL_BIAS = 0.2  # likewise
+# The engine skips each aligned group of four products that are all zero. So a deep network's loss
+# on a sample also has this, times the sum of the groups' Euclidean norms.
+SPARSITY = 1e-5
 
 
 class Layers(NamedTuple):
@@ -103,8 +106,8 @@ def random_deep_layers(width: int, king_buckets: int, output_buckets: int, seed:
 
 def grown(
     network: Network, width: int, king_buckets: int, output_buckets: int, seed: int
-) -> Layers:
-    """A network of at least this one's size, that starts out with the same scores.
+) -> AnyLayers:
+    """A network of this one's kind and at least its size, that starts out with the same scores.
 
     A new neuron has no say in the output yet, and a new bucket is a copy of the one that it is cut
     from. Scores differ only where a new bucket straddles two old ones.
@@ -116,14 +119,25 @@ def grown(
     ):
         if new < old:
             raise KeelbackError(f"a network can only grow: its {name} is {old}, more than {new}")
-    hidden, output, _ = random_layers(width, king_buckets, output_buckets, seed)
+    is_deep = isinstance(network, DeepNetwork)
+    new_layers, ones = (random_deep_layers, DEEP_ONES) if is_deep else (random_layers, ONES)
+    layers = new_layers(width, king_buckets, output_buckets, seed)
     old_bucket = dict(zip(*map(king_bucket_map, (king_buckets, network.king_buckets)), strict=True))
     kings = [old_bucket[bucket] for bucket in range(king_buckets)]
     outputs = _origins(network.output_buckets, output_buckets, MAX_PIECES)
-    hidden[..., : network.width] = network.hidden[kings] / HIDDEN_ONE
-    output.fill(0)
-    output[..., : network.width] = network.output[outputs] / OUTPUT_ONE
-    return Layers(hidden, output, network.output_bias[outputs] / HIDDEN_ONE / OUTPUT_ONE)
+    # Each half of a deep network's neurons grows at its own end, so that twins stay twins. The
+    # same goes for its products, of which each side has half.
+    kept = np.arange(width).reshape(1 + is_deep, -1)[:, : network.width // (1 + is_deep)].ravel()
+    for name, values in layers._asdict().items():
+        known = getattr(network, name)[kings if name == "hidden" else outputs] / ones[name]
+        if name == "hidden":
+            values[..., kept] = known
+        elif name == ("first" if is_deep else "output"):  # what the hidden neurons feed
+            values.fill(0)
+            values[np.s_[:, kept] if is_deep else np.s_[..., kept]] = known
+        else:
+            values[:] = known
+    return layers
 
 
 def _origins(old: int, new: int, cases: int) -> list[int]:

@@ -2,25 +2,31 @@
 
 import numpy as np
 
-from ...engine.core.eval.architecture import HIDDEN_ONE, INPUTS, MAX_OUTPUT_WEIGHT, OUTPUT_ONE
-from ...engine.core.machine.records import aligned_zeros
+from ...engine.core.eval.architecture import HIDDEN_ONE, INPUTS
+from ...engine.core.machine.records import Record, aligned_zeros
 from .adam import Adam, Pace
-from .backprop import TILE, Head, Row, Workspace, network_loss
+from .deep_head import DeepHead
+from .hidden_layer import TILE, HiddenPass, Row
 from .hidden_step import FloatRows, Rows, step_tile
-from .layers import Layers
+from .layers import AnyLayers, DeepLayers
+from .single_head import MAX_OUTPUT_BIAS as MAX_OUTPUT_BIAS
+from .single_head import SingleHead
 
-MAX_OUTPUT_BIAS = 16.0
 STATE = ("weights", "means", "squares")  # what Adam keeps for each weight
 
 
 class NetworkModel:
+    """A hidden layer, and a head of either kind, which says in what order the tiles hold it."""
+
     weight_decay = 0.02
 
-    def __init__(self, layers: Layers, threads: int) -> None:
+    def __init__(self, layers: AnyLayers, threads: int) -> None:
         self.threads = threads
-        self._king_buckets, _, self._width = layers.hidden.shape
-        self._output_buckets = len(layers.output_bias)
-        tiles, buckets = self._width // TILE, self._king_buckets
+        head = DeepHead if isinstance(layers, DeepLayers) else SingleHead
+        self._kind, self._head_record = type(layers), head.record
+        self._king_buckets, _, width = layers.hidden.shape
+        self._neuron_order = head.neuron_order(width)
+        tiles, buckets = width // TILE, self._king_buckets
         self._hidden = {
             name: aligned_zeros((tiles, buckets + (name != "weights")), FloatRows.dtype)
             for name in STATE
@@ -29,55 +35,63 @@ class NetworkModel:
         self._row_gradients = aligned_zeros((threads, tiles * buckets), Rows.dtype)
 
         # Training within what the integers can hold means that rounding is all they lose.
-        limits = np.zeros(1, Head.dtype)
-        limits["weights"], limits["bias"] = MAX_OUTPUT_WEIGHT / OUTPUT_ONE, MAX_OUTPUT_BIAS
-        self._head = Adam(limits.view(np.float32))
-        self._head_gradients = aligned_zeros((threads, len(self._head.weights)), np.float32)
-
-        self._workspaces = [self._new_workspace(thread) for thread in range(threads)]
+        limits = np.zeros(1, head.record.dtype)
+        for name, limit in head.limits.items():
+            limits[name] = limit
+        self._adam = Adam(limits.view(np.float32))
+        self._head_gradients = aligned_zeros((threads, len(self._adam.weights)), np.float32)
+        # The record has room for the largest network, and this one takes a corner of each field.
+        self._corners = {
+            name: tuple(map(slice, getattr(layers, name).shape)) for name in head.limits
+        }
+        self._head = head(
+            self._as_record(self._adam.weights),
+            [self._as_record(gradient) for gradient in self._head_gradients],
+            [self._new_pass(thread, len(layers.output)) for thread in range(threads)],
+        )
         self.set_layers("weights", layers)
 
     def loss(self, thread: int, samples: np.ndarray, order: np.ndarray, learn: bool) -> float:
-        return network_loss(self._workspaces[thread], samples, order, len(order), learn)
+        return self._head.loss(thread, samples, order, learn)
 
     def step(self, thread: int, pace: Pace) -> None:
         buckets, gradients = self._king_buckets, self._row_gradients
+        stride, unit = gradients.shape[1], 1 / self._head.gradient_one
         for tile in range(thread, len(self._rounded), self.threads):
             weights, means, squares = (self._hidden[name][tile] for name in STATE)
             arrays = weights, means, squares, gradients[0, tile * buckets :], self._rounded[tile]
-            step_tile(*arrays, buckets, self.threads, pace, gradients.shape[1])
+            step_tile(*arrays, buckets, self.threads, pace, stride, unit)
         if thread == self.threads - 1:
-            self._head.step(self._head_gradients, pace)
+            self._adam.step(self._head_gradients, pace)
+            self._head.follow_weights()
 
-    def layers(self, name: str = "weights") -> Layers:
+    def layers(self, name: str = "weights") -> AnyLayers:
         """The weights, or one of Adam's averages, which has one more king bucket."""
-        return self._as_layers(self._hidden[name], getattr(self._head, name))
+        tiles, head = self._hidden[name], self._as_record(getattr(self._adam, name)).data
+        hidden = np.concatenate(tiles["values"].reshape(*tiles.shape, INPUTS + 1, TILE), axis=-1)
+        return self._kind(
+            hidden=hidden.take(np.argsort(self._neuron_order), axis=-1),
+            **{field: head[field][corner].copy() for field, corner in self._corners.items()},
+        )
 
-    def set_layers(self, name: str, layers: Layers) -> None:
-        tiles = np.split(layers.hidden, len(self._rounded), axis=-1)
-        self._hidden[name]["values"] = np.reshape(tiles, (len(tiles), len(layers.hidden), -1))
-        head = _as_head(getattr(self._head, name)).data
-        head["weights"][: self._output_buckets, :, : self._width] = layers.output
-        head["bias"][: self._output_buckets] = layers.output_bias
+    def set_layers(self, name: str, layers: AnyLayers) -> None:
+        hidden = layers.hidden.take(self._neuron_order, axis=-1)
+        tiles = np.split(hidden, len(self._rounded), axis=-1)
+        self._hidden[name]["values"] = np.reshape(tiles, (len(tiles), len(hidden), -1))
+        head = self._as_record(getattr(self._adam, name)).data
+        for field, corner in self._corners.items():
+            head[field][corner] = getattr(layers, field)
         weights = self._hidden["weights"]["values"]
         self._rounded["values"] = np.round(weights.astype(np.float64) * HIDDEN_ONE)
+        self._head.follow_weights()
 
-    def _as_layers(self, tiles: np.ndarray, flat_head: np.ndarray) -> Layers:
-        hidden = tiles["values"].reshape(*tiles.shape, INPUTS + 1, TILE)
-        head, buckets = _as_head(flat_head).data, self._output_buckets
-        output = head["weights"][:buckets, :, : self._width]
-        return Layers(np.concatenate(hidden, axis=-1), output.copy(), head["bias"][:buckets].copy())
+    def _as_record(self, flat: np.ndarray) -> Record:
+        return self._head_record(flat.view(self._head_record.dtype).reshape(()))
 
-    def _new_workspace(self, thread: int) -> Workspace:
-        work = Workspace()
-        work.tiles, work.chunk.king_buckets = self._rounded.shape
-        work.chunk.output_buckets = self._output_buckets
-        work.rows = self._rounded.view(Row.dtype)
-        work.row_gradients = self._row_gradients[thread].view(Row.dtype)
-        work.head = _as_head(self._head.weights)
-        work.head_gradient = _as_head(self._head_gradients[thread])
-        return work
-
-
-def _as_head(flat: np.ndarray) -> Head:
-    return Head(flat.view(Head.dtype).reshape(()))
+    def _new_pass(self, thread: int, output_buckets: int) -> HiddenPass:
+        hidden = HiddenPass()
+        hidden.tiles, hidden.chunk.king_buckets = self._rounded.shape
+        hidden.chunk.output_buckets = output_buckets
+        hidden.rows = self._rounded.view(Row.dtype)
+        hidden.row_gradients = self._row_gradients[thread].view(Row.dtype)
+        return hidden

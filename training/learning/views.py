@@ -1,4 +1,4 @@
-"""A chunk of samples as the first layer meets them: each side's view, as changes to the one before.
+"""A chunk of samples as the hidden layer meets them: each side's view, as changes to the last.
 
 Samples from one game are a move or two apart. So a view costs about four rows of weights when it is
 mended from its neighbour, as the search mends its accumulators, and twenty from nothing.
@@ -8,7 +8,7 @@ from ...engine.core.eval.architecture import BIAS_INPUT, INPUTS, MAX_KING_BUCKET
 from ...engine.core.eval.nnue import king_bucket_of, output_bucket_of, viewpoint
 from ...engine.core.machine.intrinsics import lowest, prefetch, without_lowest
 from ...engine.core.machine.jit import kernel, large_kernel
-from ...engine.core.machine.records import F32, I16, I32, I64, U8, U16, Array, Record, array
+from ...engine.core.machine.records import I16, I32, I64, U8, U16, Array, Record, array
 from ..games.samples import Sample
 
 CHUNK = 8192  # samples
@@ -23,9 +23,7 @@ MAX_CHANGES = (2 * CHUNK + 1) * (MAX_PIECES + 1) + LOOK_AHEAD
 class View(Record):
     """A sample as one side sees it."""
 
-    sample: I32
-    output: F32  # its share of the output, times HIDDEN_ONE squared
-    slope: F32  # of the loss, with respect to the output
+    owner: I32  # the sample's place in the chunk
     first_change: I32
     end_of_changes: I32
     is_fresh: U8  # its changes start from nothing, and not from the view before
@@ -44,16 +42,11 @@ class Chunk(Record):
     king_buckets: I64
     output_buckets: I64
     group_starts: Array[I32] = array(GROUPS + 1)
-    places: Array[Array[U16]] = array(CHUNK, 2)  # of each sample's views, the side to move's first
+    buckets: Array[U8] = array(CHUNK)  # each sample's output bucket
     views: Array[View] = array(2 * CHUNK)
     changes: Array[Change] = array(MAX_CHANGES)
     rows: Array[Array[U16]] = array(2, MAX_PIECES)  # of the last two views, by turns
     last_seen: Array[I16] = array(MAX_KING_BUCKETS * ROWS_A_BUCKET)  # the last view with each row
-
-
-@kernel
-def view_of(chunk: Chunk, sample_index: int, half: int) -> View:
-    return chunk.views[chunk.places[sample_index][half]]
 
 
 @kernel
@@ -78,14 +71,13 @@ def sort_views(
         starts[group + 1] += starts[group]
     for index in range(size):
         sample = samples[order[start + index]]
+        chunk.buckets[index] = output_bucket_of(sample.count, chunk.output_buckets)
         for half in range(2):
             group = group_of(chunk, sample, half)
-            chunk.places[index][half] = starts[group]
             view = chunk.views[starts[group]]
             starts[group] += 1
-            view.output, view.men, view.half = 0, sample.count, half
-            view.sample, view.king_bucket = order[start + index], group // 2
-            view.output_bucket = output_bucket_of(sample.count, chunk.output_buckets)
+            view.owner, view.men, view.half = index, sample.count, half
+            view.king_bucket, view.output_bucket = group // 2, chunk.buckets[index]
 
 
 @kernel
@@ -126,7 +118,7 @@ def fill_chunk(
     first = 0
     for index in range(2 * size):
         view, rows = chunk.views[index], chunk.rows[index & 1]
-        list_rows(samples[view.sample], view, rows)
+        list_rows(samples[order[start + view.owner]], view, rows)
         end = note_differences(chunk, index, first)
         # A view from another bucket shares no row with the last, so it is always fresh.
         view.is_fresh = index == 0 or end - first > view.men
