@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
+SELF_PLAY = ["--evaluation", "pst", "--nodes", "100", "--concurrency", "2"]  # for `datagen`
 DATA = ROOT / "tests" / "data"
 KEELBACK = [sys.executable, "-P", "-m", "keelback"]
 PATIENCE = 300  # seconds; only a failing test waits this long
