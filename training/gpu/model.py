@@ -13,7 +13,7 @@ from .hidden import HiddenLayer
 from .replay import Replayed
 from .turns import SIBLINGS
 
-SHARED_ERROR = 0.9 / SIBLINGS  # as in `learning/backprop.py`
+SHARED_ERROR = 0.9 / SIBLINGS  # as in `learning/slopes.py`
 SHARPNESS = 1.0
 
 
