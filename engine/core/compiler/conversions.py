@@ -7,7 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..machine.vectors import LANES_16, LANES_32, PACKED_ORDER
-from .lanes import Vector, add_neighbouring_products, address_of_lanes, pick_lanes
+from .lanes import Vector, address_of_lanes, pick_lanes
 from .pointers import INT32, INT64
 from .variants import call_avx2, call_avx512, call_named, choose, or_on_x86, shuffle
 
@@ -50,20 +50,25 @@ def round_and_join(_typer: Any, low: Any, high: Any) -> Any:
     return Vector(types.int16)(low, high), generate
 
 
+def _split(builder: Any, vector: Any) -> tuple[Any, Any]:
+    """The low and the high half of each lane, as signed numbers."""
+    bits = vector.type([vector.type.element.width // 2] * vector.type.count)
+    return builder.ashr(builder.shl(vector, bits), bits), builder.ashr(vector, bits)
+
+
 @intrinsic
 def add_byte_products(_typer: Any, total: Any, unsigned: Any, signed: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         shorts = ir.VectorType(INT16, LANES_16)
-        sums, eight = arguments[0], shorts([8] * LANES_16)
-        high = [builder.bitcast(argument, shorts) for argument in arguments[1:]]
-        for a, b in high, [builder.shl(each, eight) for each in high]:
-            a, b = builder.lshr(a, eight), builder.ashr(b, eight)
-            sums = builder.add(sums, add_neighbouring_products(builder, a, b))
+        a, b = (_split(builder, builder.bitcast(each, shorts)) for each in arguments[1:])
+        pairs = builder.add(*map(builder.mul, a, b))
+        plain = builder.add(*_split(builder, builder.bitcast(pairs, total.native)))
         pairs = call_avx2(builder, "pmadd.ub.sw", shorts, *arguments[1:])
         fours = call_avx2(builder, "pmadd.wd", total.native, pairs, shorts([1] * LANES_16))
         as_words = [builder.bitcast(argument, total.native) for argument in arguments]
         direct = call_avx512(builder, "vpdpbusd", total.native, *as_words)
-        return choose(builder, sums, builder.add(arguments[0], fours), direct)
+        sums = [builder.add(arguments[0], each) for each in (plain, fours)]
+        return choose(builder, sums[0], sums[1], direct)
 
     return total(total, Vector(types.uint8), Vector(types.int8)), generate
 

@@ -14,7 +14,7 @@ from ..machine.processor import WITH_EXTRAS
 from ..machine.vectors import LANES_16, LANES_32, VECTOR_BITS
 from .pointers import BYTE, INT32, INT64
 from .scalars import emit_prefetch
-from .variants import is_variant, or_on_x86, shuffle
+from .variants import call_avx512, choose, is_variant, or_on_x86, shuffle
 
 
 class Vector(types.Type):
@@ -158,20 +158,30 @@ def square_root(_typer: Any, floats: Any) -> Any:
     return floats(floats), generate
 
 
-def add_neighbouring_products(builder: Any, a: Any, b: Any) -> Any:
+def _pair_products(builder: Any, *factors: Any) -> Any:
     wide = ir.VectorType(INT32, LANES_16)
-    products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+    products = builder.mul(*(builder.sext(factor, wide) for factor in factors))
     even, odd = (pick_lanes(builder, products, range(first, LANES_16, 2)) for first in (0, 1))
-    return builder.add(even, odd)
+    return or_on_x86(builder, builder.add(even, odd), "pmadd.wd", "pmaddw.d", *factors)
 
 
 @intrinsic
 def multiply_pairs(_typer: Any, a: Any, b: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        plain = add_neighbouring_products(builder, *arguments)
-        return or_on_x86(builder, plain, "pmadd.wd", "pmaddw.d", *arguments)
+        return _pair_products(builder, *arguments)
 
     return Vector(types.int32)(Vector(types.int16), Vector(types.int16)), generate
+
+
+@intrinsic
+def add_pair_products(_typer: Any, total: Any, a: Any, b: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        plain = builder.add(arguments[0], _pair_products(builder, *arguments[1:]))
+        as_words = [builder.bitcast(argument, total.native) for argument in arguments]
+        direct = call_avx512(builder, "vpdpwssd", total.native, *as_words)
+        return choose(builder, plain, plain, direct)
+
+    return total(total, Vector(types.int16), Vector(types.int16)), generate
 
 
 @intrinsic

@@ -15,13 +15,13 @@ from ..machine.vectors import (
     Ints,
     Shorts,
     add_byte_products,
+    add_pair_products,
     filled,
     load_repeated,
     load_vector,
     maximum,
     minimum,
     multiply_high,
-    multiply_pairs,
     nonzero_groups,
     pack_bytes,
     store_eight_bytes,
@@ -77,31 +77,27 @@ class Activations(Record):
 def multiply_twins(sums: Shorts, twins: Shorts) -> Shorts:
     """A product that should be zero may come out negative, which `pack_bytes` puts right."""
     zero, one = filled(np.int16, 0), filled(np.int16, HIDDEN_ONE)
+    # `multiply_high` shifts down by 16 bits, so the excess is made up beforehand.
     scaled = minimum(maximum(sums, zero), one) * filled(np.int16, 1 << (16 - PRODUCT_SHIFT))
     return multiply_high(scaled, minimum(twins, one))
 
 
 @kernel
-def keep_products(scratch: Activations, count: int, lane: int, ours: Shorts, theirs: Shorts) -> int:
-    """Store them, and list their active groups after the `count` so far. Returns the new count."""
-    products = pack_bytes(ours, theirs)
-    store_vector(scratch.products, 2 * lane, products)
-    for first in range(0, LANES_32, 8):  # eight at a time: a branch on each would be a coin toss
-        bits = nonzero_groups(products, first)
-        numbers = SET_BITS[bits] + (2 * lane // GROUP + first) * IN_EACH_BYTE
-        store_eight_bytes(scratch.active, count, numbers)
-        count += popcount(bits)
-    return count
-
-
-@kernel
 def find_products(width: int, ours: Array[I16], theirs: Array[I16], scratch: Activations) -> int:
-    """Returns the number of active groups."""
+    """Also list the active groups, and return how many there are."""
     half, count = width // 2, 0
     for lane in range(0, half, LANES_16):
-        our_products = multiply_twins(load_vector(ours, lane), load_vector(ours, half + lane))
-        their_products = multiply_twins(load_vector(theirs, lane), load_vector(theirs, half + lane))
-        count = keep_products(scratch, count, lane, our_products, their_products)
+        products = pack_bytes(
+            multiply_twins(load_vector(ours, lane), load_vector(ours, half + lane)),
+            multiply_twins(load_vector(theirs, lane), load_vector(theirs, half + lane)),
+        )
+        store_vector(scratch.products, 2 * lane, products)
+        # Eight groups at a time, by table: a branch on each would be as good as random.
+        for first in range(0, LANES_32, 8):
+            bits = nonzero_groups(products, first)
+            numbers = SET_BITS[bits] + (2 * lane // GROUP + first) * IN_EACH_BYTE
+            store_eight_bytes(scratch.active, count, numbers)
+            count += popcount(bits)
     return count
 
 
@@ -113,7 +109,7 @@ def add_group(total: Ints, head: Head, scratch: Activations, group: int) -> Ints
 
 @kernel
 def run_first_layer(head: Head, scratch: Activations, count: int) -> Ints:
-    # Group 0 is done first and then emptied, so that it can pad the list to a whole turn.
+    # Group 0 is added first and then emptied, so that it can pad the list to a multiple of four.
     a = add_group(load_vector(head.first_bias, 0), head, scratch, 0)
     for product in range(GROUP):
         scratch.products[product] = 0
@@ -129,41 +125,37 @@ def run_first_layer(head: Head, scratch: Activations, count: int) -> Ints:
 
 @kernel
 def pair_up(sums: Ints) -> Ints:
+    """The second layer sees each neuron twice. Side by side, both are weighed at once."""
     clipped = minimum(maximum(sums, filled(np.int32, -NEURON_ONE)), filled(np.int32, NEURON_ONE))
     squared = (clipped * clipped) >> filled(np.int32, NEURON_BITS)
     return maximum(clipped, filled(np.int32, 0)) + squared * filled(np.int32, 1 << 16)
 
 
 @kernel
-def activate(sums: Ints) -> Ints:
-    shifted = sums >> filled(np.int32, LATE_BITS)
-    return minimum(maximum(shifted, filled(np.int32, 0)), filled(np.int32, NEURON_ONE))
-
-
-@kernel
 def run_last_layers(head: Head, pairs: Array[I32]) -> int:
+    zero = other_low = other_high = filled(np.int32, 0)  # again, so that additions need not wait
     low, high = load_vector(head.second_bias, 0), load_vector(head.second_bias, LANES_32)
-    for neuron in range(FIRST):
-        pair = load_repeated(np.int16, pairs, neuron)
-        low += multiply_pairs(pair, load_vector(head.second[neuron], 0))
-        high += multiply_pairs(pair, load_vector(head.second[neuron], LANES_16))
-    total = activate(low) * load_vector(head.output, 0)
-    total += activate(high) * load_vector(head.output, LANES_32)
+    for neuron in range(0, FIRST, 2):
+        pair, weights = load_repeated(np.int16, pairs, neuron), head.second[neuron]
+        low = add_pair_products(low, pair, load_vector(weights, 0))
+        high = add_pair_products(high, pair, load_vector(weights, LANES_16))
+        pair, weights = load_repeated(np.int16, pairs, neuron + 1), head.second[neuron + 1]
+        other_low = add_pair_products(other_low, pair, load_vector(weights, 0))
+        other_high = add_pair_products(other_high, pair, load_vector(weights, LANES_16))
+    one, bits = filled(np.int32, NEURON_ONE), filled(np.int32, LATE_BITS)
+    low = minimum(maximum((low + other_low) >> bits, zero), one)
+    high = minimum(maximum((high + other_high) >> bits, zero), one)
+    total = low * load_vector(head.output, 0) + high * load_vector(head.output, LANES_32)
     output: int = sum_of_lanes(total) + head.output_bias
     return output
-
-
-@kernel
-def head_score(head: Head, scratch: Activations, count: int) -> int:
-    first = run_first_layer(head, scratch, count)
-    store_vector(scratch.first, 0, first)
-    store_vector(scratch.pairs, 0, pair_up(first))
-    output = run_last_layers(head, scratch.pairs) + scratch.first[BYPASS] * LATE_ONE
-    return divide(output * SCORE_SCALE, NEURON_ONE * LATE_ONE)
 
 
 @kernel
 def deep_score(
     head: Head, width: int, ours: Array[I16], theirs: Array[I16], scratch: Activations
 ) -> int:
-    return head_score(head, scratch, find_products(width, ours, theirs, scratch))
+    first = run_first_layer(head, scratch, find_products(width, ours, theirs, scratch))
+    store_vector(scratch.first, 0, first)
+    store_vector(scratch.pairs, 0, pair_up(first))
+    output = run_last_layers(head, scratch.pairs) + scratch.first[BYPASS] * LATE_ONE
+    return divide(output * SCORE_SCALE, NEURON_ONE * LATE_ONE)

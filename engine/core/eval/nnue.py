@@ -2,6 +2,7 @@
 
 A move changes at most four inputs. So the hidden layer's sums, the accumulator, are not computed
 afresh but updated from those of the position before: the "efficiently updatable" of NNUE.
+A deep network has two small layers before its output, which are in `deep.py`.
 """
 
 import numpy as np

@@ -73,6 +73,11 @@ def multiply_pairs(a: Shorts, b: Shorts) -> Any:
 
 
 @instruction
+def add_pair_products(total: Ints, a: Shorts, b: Shorts) -> Ints:
+    """`total + multiply_pairs(a, b)`. With AVX-512, LLVM would join such sums in one slow chain."""
+
+
+@instruction
 def multiply_high(a: Shorts, b: Shorts) -> Shorts:
     """`a * b >> 16`, with no overflow on the way."""
 
@@ -81,7 +86,7 @@ def multiply_high(a: Shorts, b: Shorts) -> Shorts:
 def add_byte_products(total: Any, unsigned: Any, signed: Any) -> Any:
     """Multiply uint8 by int8 lanes, and add each four neighbours to a lane of an int32 total.
 
-    The unsigned bytes must be below 128, because AVX2 adds each two products in 16 bits.
+    The unsigned bytes must be below 128, because most processors add pairs of products in int16.
     """
 
 
