@@ -77,21 +77,22 @@ def weights_of(network: Network | None) -> Weights:
         weights.data["hidden"][: len(hidden), : hidden.shape[1]] = hidden
     if isinstance(network, DeepNetwork):
         weights.is_deep = True
-        _fill_heads(weights.data["heads"][: network.output_buckets], network)
+        _fill_small_layers(weights.data["small_layers"][: network.output_buckets], network)
     elif network:
         weights.data["output"][: network.output_buckets, :, : network.width] = network.output
         weights.data["output_bias"][: network.output_buckets] = network.output_bias
     return weights
 
 
-def _fill_heads(heads: np.ndarray, network: DeepNetwork) -> None:
+def _fill_small_layers(layers: np.ndarray, network: DeepNetwork) -> None:
     """Put the small layers' weights in the order in which the core meets their inputs."""
     buckets, groups = network.output_buckets, network.width // GROUP
     # A vector of our products is packed with one of theirs.
     ours, theirs = np.arange(network.width).reshape(2, -1, LANES_16)
     order = np.hstack([ours, theirs])[:, PACKED_ORDER].reshape(groups, GROUP)
-    heads["first"][:, :groups] = network.first[:, order].swapaxes(2, 3).reshape(buckets, groups, -1)
+    first = network.first[:, order].swapaxes(2, 3)
+    layers["first"][:, :groups] = first.reshape(buckets, groups, -1)
     second = network.second.reshape(buckets, 2, FIRST * SECOND)
-    heads["second"] = second.swapaxes(1, 2).reshape(buckets, FIRST, -1)
+    layers["second"] = second.swapaxes(1, 2).reshape(buckets, FIRST, -1)
     for name in "first_bias", "second_bias", "output", "output_bias":
-        heads[name] = getattr(network, name)
+        layers[name] = getattr(network, name)

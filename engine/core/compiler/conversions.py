@@ -115,8 +115,6 @@ def load_repeated(_typer: Any, dtype: Any, array: Any, index: Any) -> Any:
     vector = Vector(dtype.instance_type)
 
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
-        # No code: it stops LLVM from shuffling the word out of a vector that was just stored.
-        builder.fence("acquire", "singlethread")
         word = builder.load(_address_as(builder, INT32, array, *arguments[1:]), align=1)
         words = builder.insert_element(ir.VectorType(INT32, LANES_32)(None), word, INT32(0))
         return builder.bitcast(pick_lanes(builder, words, [0] * LANES_32), vector.native)

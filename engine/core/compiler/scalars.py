@@ -109,6 +109,14 @@ def is_raised(_typer: Any, flag: Any) -> Any:
 
 
 @intrinsic
+def read_afresh(_typer: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, _arguments: Any) -> None:
+        builder.fence("acquire", "singlethread")
+
+    return types.none(), generate
+
+
+@intrinsic
 def neighbour(_typer: Any, record: Any, distance: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         offset = builder.mul(arguments[1], INT64(record.record.dtype.itemsize))

@@ -6,7 +6,7 @@ So they are taken in groups of four, and only the groups with something in them 
 
 import numpy as np
 
-from ..machine.intrinsics import divide, popcount
+from ..machine.intrinsics import divide, popcount, read_afresh
 from ..machine.jit import kernel, table
 from ..machine.records import I8, I16, I32, U8, Array, Record, array
 from ..machine.vectors import (
@@ -51,8 +51,8 @@ SET_BITS: Array[int] = table(
 )
 
 
-class Head(Record):
-    """The small layers of one output bucket."""
+class SmallLayers(Record):
+    """The weights of one output bucket."""
 
     # [group][neuron and product], in the order in which `pack_bytes` leaves the products
     first: Array[Array[I8]] = array(MAX_GROUPS, FIRST * GROUP)
@@ -102,24 +102,24 @@ def find_products(width: int, ours: Array[I16], theirs: Array[I16], scratch: Act
 
 
 @kernel
-def add_group(total: Ints, head: Head, scratch: Activations, group: int) -> Ints:
+def add_group(total: Ints, layers: SmallLayers, scratch: Activations, group: int) -> Ints:
     products = load_repeated(np.uint8, scratch.products, GROUP * group)
-    return add_byte_products(total, products, load_vector(head.first[group], 0))
+    return add_byte_products(total, products, load_vector(layers.first[group], 0))
 
 
 @kernel
-def run_first_layer(head: Head, scratch: Activations, count: int) -> Ints:
+def run_first_layer(layers: SmallLayers, scratch: Activations, count: int) -> Ints:
     # Group 0 is added first and then emptied, so that it can pad the list to a multiple of four.
-    a = add_group(load_vector(head.first_bias, 0), head, scratch, 0)
+    a = add_group(load_vector(layers.first_bias, 0), layers, scratch, 0)
     for product in range(GROUP):
         scratch.products[product] = 0
     store_eight_bytes(scratch.active, count, 0)
     b = c = d = filled(np.int32, 0)  # with several totals, no addition waits for the one before
     for index in range(0, count, 4):
-        a = add_group(a, head, scratch, scratch.active[index])
-        b = add_group(b, head, scratch, scratch.active[index + 1])
-        c = add_group(c, head, scratch, scratch.active[index + 2])
-        d = add_group(d, head, scratch, scratch.active[index + 3])
+        a = add_group(a, layers, scratch, scratch.active[index])
+        b = add_group(b, layers, scratch, scratch.active[index + 1])
+        c = add_group(c, layers, scratch, scratch.active[index + 2])
+        d = add_group(d, layers, scratch, scratch.active[index + 3])
     return (a + b) + (c + d)
 
 
@@ -132,30 +132,31 @@ def pair_up(sums: Ints) -> Ints:
 
 
 @kernel
-def run_last_layers(head: Head, pairs: Array[I32]) -> int:
+def run_last_layers(layers: SmallLayers, pairs: Array[I32]) -> int:
     zero = other_low = other_high = filled(np.int32, 0)  # again, so that additions need not wait
-    low, high = load_vector(head.second_bias, 0), load_vector(head.second_bias, LANES_32)
+    low, high = load_vector(layers.second_bias, 0), load_vector(layers.second_bias, LANES_32)
     for neuron in range(0, FIRST, 2):
-        pair, weights = load_repeated(np.int16, pairs, neuron), head.second[neuron]
+        pair, weights = load_repeated(np.int16, pairs, neuron), layers.second[neuron]
         low = add_pair_products(low, pair, load_vector(weights, 0))
         high = add_pair_products(high, pair, load_vector(weights, LANES_16))
-        pair, weights = load_repeated(np.int16, pairs, neuron + 1), head.second[neuron + 1]
+        pair, weights = load_repeated(np.int16, pairs, neuron + 1), layers.second[neuron + 1]
         other_low = add_pair_products(other_low, pair, load_vector(weights, 0))
         other_high = add_pair_products(other_high, pair, load_vector(weights, LANES_16))
     one, bits = filled(np.int32, NEURON_ONE), filled(np.int32, LATE_BITS)
     low = minimum(maximum((low + other_low) >> bits, zero), one)
     high = minimum(maximum((high + other_high) >> bits, zero), one)
-    total = low * load_vector(head.output, 0) + high * load_vector(head.output, LANES_32)
-    output: int = sum_of_lanes(total) + head.output_bias
+    total = low * load_vector(layers.output, 0) + high * load_vector(layers.output, LANES_32)
+    output: int = sum_of_lanes(total) + layers.output_bias
     return output
 
 
 @kernel
 def deep_score(
-    head: Head, width: int, ours: Array[I16], theirs: Array[I16], scratch: Activations
+    layers: SmallLayers, width: int, ours: Array[I16], theirs: Array[I16], scratch: Activations
 ) -> int:
-    first = run_first_layer(head, scratch, find_products(width, ours, theirs, scratch))
+    first = run_first_layer(layers, scratch, find_products(width, ours, theirs, scratch))
     store_vector(scratch.first, 0, first)
     store_vector(scratch.pairs, 0, pair_up(first))
-    output = run_last_layers(head, scratch.pairs) + scratch.first[BYPASS] * LATE_ONE
+    read_afresh()  # loading a pair is quicker than shuffling it out of that vector
+    output = run_last_layers(layers, scratch.pairs) + scratch.first[BYPASS] * LATE_ONE
     return divide(output * SCORE_SCALE, NEURON_ONE * LATE_ONE)

@@ -44,7 +44,7 @@ from .architecture import (
     SCORE_SCALE,
     king_bucket_map,
 )
-from .deep import Activations, Head, deep_score
+from .deep import Activations, SmallLayers, deep_score
 from .refresh import CachedSums, forget_sums, refresh_sums
 
 SWAP_COLOURS, FLIP_RANKS, FLIP_FILES = 64, 56, 7
@@ -56,14 +56,14 @@ KING_BUCKET: Array[Array[int]] = table(
 
 class Weights(Record):
     has_network: bool  # without one, the piece-square tables evaluate
-    is_deep: bool  # then it has `heads`, instead of `output` and its bias
+    is_deep: bool  # then it has `small_layers`, instead of `output` and its bias
     width: I64
     king_buckets: I64
     output_buckets: I64
     output_bias: Array[I32] = array(MAX_BUCKETS)
     # [output bucket][ours or theirs][neuron]
     output: Array[Array[Array[I16]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
-    heads: Array[Head] = array(MAX_BUCKETS)
+    small_layers: Array[SmallLayers] = array(MAX_BUCKETS)
     # [king bucket][`width` weights for each input]
     hidden: Array[Array[I16]] = array(MAX_KING_BUCKETS, (INPUTS + 1) * MAX_WIDTH)
 
@@ -202,5 +202,5 @@ def network_score(
     bucket = output_bucket_of(popcount(occupied(position)), weights.output_buckets)
     ours, theirs = accumulator.sums[position.side], accumulator.sums[position.side ^ 1]
     if weights.is_deep:
-        return deep_score(weights.heads[bucket], weights.width, ours, theirs, scratch)
+        return deep_score(weights.small_layers[bucket], weights.width, ours, theirs, scratch)
     return single_layer_score(weights, bucket, ours, theirs)

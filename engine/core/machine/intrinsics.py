@@ -96,6 +96,11 @@ def is_raised(flag: Record) -> Any:
 
 
 @instruction
+def read_afresh() -> None:
+    """Make LLVM forget what it has written so far, so that it loads it again. It adds no code."""
+
+
+@instruction
 def neighbour(record: Record, distance: int) -> Any:
     """The record so many places on in its array, or back if the distance is negative."""
 
