@@ -1,5 +1,7 @@
 """Between python-chess's boards and moves and those of the compiled core."""
 
+from typing import Any
+
 import chess
 import numpy as np
 
@@ -10,6 +12,7 @@ from ..core.board.position import NO_SQUARE, Position
 from ..core.eval.architecture import FIRST, SECOND
 from ..core.eval.deep import GROUP
 from ..core.eval.nnue import Weights
+from ..core.machine.records import CACHE_LINE, aligned_zeros
 from ..core.machine.vectors import LANES_16, PACKED_ORDER
 from ..core.scores import FIFTY_MOVES
 from ..reference.piece_square import squares_of_pieces
@@ -73,8 +76,7 @@ def weights_of(network: Network | None) -> Weights:
     if network:
         weights.has_network, weights.width = True, network.width
         weights.king_buckets, weights.output_buckets = network.king_buckets, network.output_buckets
-        hidden = network.hidden.reshape(network.king_buckets, -1)
-        weights.data["hidden"][: len(hidden), : hidden.shape[1]] = hidden
+        weights.hidden = _aligned(network.hidden)
     if isinstance(network, DeepNetwork):
         weights.is_deep = True
         _fill_small_layers(weights.data["small_layers"][: network.output_buckets], network)
@@ -82,6 +84,16 @@ def weights_of(network: Network | None) -> Weights:
         weights.data["output"][: network.output_buckets, :, : network.width] = network.output
         weights.data["output_bias"][: network.output_buckets] = network.output_bias
     return weights
+
+
+def _aligned(hidden: np.ndarray) -> Any:
+    """Those of a network from a file can be used where they are, which saves many megabytes."""
+    is_fixed = hidden.dtype == np.int16 and hidden.flags.c_contiguous and not hidden.flags.writeable
+    if is_fixed and hidden.ctypes.data % CACHE_LINE == 0:
+        return hidden
+    copy = aligned_zeros(hidden.shape, np.int16)
+    copy[:] = hidden
+    return copy
 
 
 def _fill_small_layers(layers: np.ndarray, network: DeepNetwork) -> None:

@@ -26,6 +26,7 @@ from ..core.eval.architecture import (
     SECOND,
     WIDTH_STEP,
 )
+from ..core.machine.records import CACHE_LINE, aligned_zeros
 
 SHIPPED_NETWORK = Path(__file__).with_name("keelback.nnue")
 DEFAULT_EVALUATION = "nnue"
@@ -113,12 +114,22 @@ def check_shape(width: int, king_buckets: int, output_buckets: int) -> None:
             raise KeelbackError(f"the number of {name}, {count}, is not from 1 to {most}")
 
 
+def _read(path: Path) -> memoryview:
+    """The file, placed so that its weights start on a cache line, as the core wants them."""
+    margin = -(HEADER.size + MORE_HEADER[VERSION].size) % CACHE_LINE
+    size = min(path.stat().st_size, MAX_FILE_BYTES)
+    content = aligned_zeros((margin + size,), np.uint8)[margin:].data
+    with path.open("rb") as file:
+        return content[: file.readinto(content)].toreadonly()
+
+
 def load_network(path: Path | str) -> Network:
     try:
         if Path(path).exists() and not Path(path).is_file():
             raise KeelbackError("it is not a file")
-        with Path(path).open("rb") as file:
-            return parse_network(file.read(MAX_FILE_BYTES))
+        return parse_network(_read(Path(path)))
+    except MemoryError as error:
+        raise KeelbackError(f"cannot load the network {path}: too little memory") from error
     except OSError as error:
         raise KeelbackError(f"cannot load the network {path}: {error.strerror}") from error
     except (KeelbackError, ValueError) as error:  # ValueError: the path has a null character
@@ -134,8 +145,8 @@ def save_network(network: Network, path: Path) -> None:
     write_atomically(path, header + rest)
 
 
-def parse_network(content: bytes) -> Network:
-    if len(content) < HEADER.size + MORE_HEADER[VERSION].size or not content.startswith(MAGIC):
+def parse_network(content: bytes | memoryview) -> Network:
+    if len(content) < HEADER.size + MORE_HEADER[VERSION].size or content[: len(MAGIC)] != MAGIC:
         raise KeelbackError("it is not a Keelback network")
     _, version, width, buckets, checksum = HEADER.unpack_from(content)
     if version > VERSION:

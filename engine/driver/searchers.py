@@ -113,7 +113,12 @@ class Searchers:
         network = self._network_to_use()
         if network is not self._network_asked:
             self._network_asked = network
-            self._compiled.set_network(network)
+            try:
+                self._compiled.set_network(network)
+            except MemoryError:
+                self._notify("too little memory for the network; using the piece-square tables")
+                self.evaluation, self._network_asked = "pst", None
+                self._compiled.set_network(None)
         if self.threads != self._threads_asked:
             self._threads_asked = self.threads
             if (got := self._compiled.set_threads(self.threads)) < self.threads:

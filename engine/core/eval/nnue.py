@@ -22,7 +22,7 @@ from ..board.play import passed_pawn_square
 from ..board.position import Position, king_square, occupied
 from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, large_kernel, table
-from ..machine.records import I16, I32, I64, Array, Record, array
+from ..machine.records import I16, I32, I64, Array, Record, Ref, array
 from ..machine.vectors import (
     LANES_16,
     filled,
@@ -42,6 +42,7 @@ from .architecture import (
     MAX_WIDTH,
     OUTPUT_ONE,
     SCORE_SCALE,
+    WIDTH_STEP,
     king_bucket_map,
 )
 from .deep import Activations, SmallLayers, deep_score
@@ -54,18 +55,23 @@ KING_BUCKET: Array[Array[int]] = table(
 )
 
 
+class Slab(Record):
+    """The unit in which the hidden layer is allocated. A king bucket runs on through several."""
+
+    weights: Array[I16] = array((INPUTS + 1) * WIDTH_STEP)
+
+
 class Weights(Record):
     has_network: bool  # without one, the piece-square tables evaluate
     is_deep: bool  # then it has `small_layers`, instead of `output` and its bias
     width: I64
     king_buckets: I64
     output_buckets: I64
+    hidden: Ref[Array[Slab]]  # for each king bucket, `width` weights for each input
     output_bias: Array[I32] = array(MAX_BUCKETS)
     # [output bucket][ours or theirs][neuron]
     output: Array[Array[Array[I16]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
     small_layers: Array[SmallLayers] = array(MAX_BUCKETS)
-    # [king bucket][`width` weights for each input]
-    hidden: Array[Array[I16]] = array(MAX_KING_BUCKETS, (INPUTS + 1) * MAX_WIDTH)
 
 
 class Accumulator(Record):
@@ -99,6 +105,11 @@ def output_bucket_of(piece_count: int, buckets: int) -> int:
 
 
 @kernel
+def hidden_of(weights: Weights, king_bucket: int) -> Array[I16]:
+    return weights.hidden[king_bucket * weights.width // WIDTH_STEP].weights
+
+
+@kernel
 def row_of(weights: Weights, view: int, piece: int, square: int) -> int:
     return ((piece << 6 | square) ^ view) * weights.width
 
@@ -125,7 +136,7 @@ def refresh(
     king = king_square(position, colour)
     view, bucket = viewpoint(king, colour), king_bucket_of(king, colour, weights.king_buckets)
     cached = cache.entries[colour][view & 1][bucket]
-    refresh_sums(weights.hidden[bucket], weights.width, view, position, cached)
+    refresh_sums(hidden_of(weights, bucket), weights.width, view, position, cached)
     copy_sums(weights.width, cached.sums, sums)
 
 
@@ -159,7 +170,7 @@ def update(
     if move == NO_MOVE:
         copy_sums(width, old, new)
         return
-    hidden = weights.hidden[king_bucket_of(king, colour, weights.king_buckets)]
+    hidden = hidden_of(weights, king_bucket_of(king, colour, weights.king_buckets))
     origin, target = origin_of(move), target_of(move)
     view = viewpoint(king, colour)
     left = row_of(weights, view, before.board[origin], origin)

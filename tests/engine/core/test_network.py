@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keelback import Engine, KeelbackError, Limits
-from keelback.engine.compiled.bridge import encode_move
+from keelback.engine.compiled.bridge import encode_move, weights_of
 from keelback.engine.compiled.network import (
     DEEP_LIMITS,
     SHIPPED_NETWORK,
@@ -281,6 +281,24 @@ def test_the_largest_network_is_read_whole(tmp_path):
     largest = dataclasses.replace(largest, hidden=largest.hidden.repeat(shape.MAX_KING_BUCKETS, 0))
     save_network(largest, tmp_path / "a.nnue")
     assert_exact(load_network(tmp_path / "a.nnue"))
+
+
+def test_hidden_weights_are_copied_for_the_core_unless_they_come_from_a_file(tmp_path):
+    save_network(DEEP_NETWORK, tmp_path / "a.nnue")
+    loaded = load_network(tmp_path / "a.nnue")
+    assert np.shares_memory(weights_of(loaded).hidden, loaded.hidden)
+    assert not np.shares_memory(weights_of(DEEP_NETWORK).hidden, DEEP_NETWORK.hidden)
+
+
+@pytest.mark.parametrize("module", ["network", "bridge"])
+def test_with_no_memory_for_the_network_the_tables_evaluate(monkeypatch, module):
+    def refuse(*_):
+        raise MemoryError
+
+    expected = Engine(hash_mb=1, evaluation="pst").evaluate_many([KIWIPETE])
+    monkeypatch.setattr(f"keelback.engine.compiled.{module}.aligned_zeros", refuse)
+    monkeypatch.setattr("keelback.engine.driver.searchers.SHIPPED_NETWORK", DATA / "format-2.nnue")
+    assert Engine(hash_mb=1).evaluate_many([KIWIPETE]) == expected
 
 
 def with_a_huge_last_bias(good):
