@@ -48,8 +48,13 @@ def malus_for(depth: int) -> int:
 
 
 @kernel
+def placed(piece: int, square: int) -> int:
+    return piece << 6 | square
+
+
+@kernel
 def placement_of(position: Position, move: int) -> int:
-    return position.board[origin_of(move)] << 6 | target_of(move)
+    return placed(position.board[origin_of(move)], target_of(move))
 
 
 @kernel
@@ -99,7 +104,7 @@ def prefetch_quiet_histories(thread: Thread, frame: Frame) -> None:
     """These rows have seldom stayed in the cache. They can arrive while the moves are generated."""
     for piece_type in range(NO_TYPE):
         for square in range(0, 64, LANES_16):
-            placement = piece_of(piece_type, frame.position.side) << 6 | square
+            placement = placed(piece_of(piece_type, frame.position.side), square)
             prefetch_vector(continuation_row(thread, frame, 1), placement)
             prefetch_vector(pawn_row(thread, frame.position), placement)
             prefetch_vector(continuation_row(thread, frame, 2), placement)
