@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keelback import Limits
+from keelback.engine.core.params import ASPIRATION_HALF_WIDTH
 from keelback.engine.core.scores import INFINITE, MATE
 from keelback.engine.driver.clock import Clock
 from keelback.engine.driver.control import Control
@@ -76,7 +77,7 @@ def test_a_window_is_aimed_at_the_last_score_and_widens_until_it_holds_the_new_o
     ("score_of_b", "expected"),
     [
         (10, Variation((B,), 10, 5)),
-        (90, Variation((B,), 15, 5, "lower")),
+        (90, Variation((B,), ASPIRATION_HALF_WIDTH, 5, "lower")),
         (-90, Variation((A,), 0, 4)),
     ],
 )
