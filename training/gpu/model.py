@@ -5,7 +5,8 @@ import torch
 from ...engine.core.eval.architecture import HIDDEN_ONE
 from ..learning.adam import Pace
 from ..learning.layers import DEEP_ONES, ONES, SPARSITY, AnyLayers, DeepLayers
-from ..learning.network_model import MAX_OUTPUT_BIAS, STATE, NetworkModel
+from ..learning.network_model import STATE, NetworkModel
+from ..learning.single_head import MAX_OUTPUT_BIAS
 from .adam import take_step
 from .first_layer import field_of, output_buckets_of, packed
 from .heads import Tensors, deep_outputs, single_outputs

@@ -9,7 +9,6 @@ from .deep_head import DeepHead
 from .hidden_layer import TILE, HiddenPass, Row
 from .hidden_step import FloatRows, Rows, step_tile
 from .layers import AnyLayers, DeepLayers
-from .single_head import MAX_OUTPUT_BIAS as MAX_OUTPUT_BIAS
 from .single_head import SingleHead
 
 STATE = ("weights", "means", "squares")  # what Adam keeps for each weight

@@ -5,7 +5,6 @@ from typing import Any, get_args
 
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
 from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
@@ -14,7 +13,7 @@ from ..machine.processor import WITH_EXTRAS
 from ..machine.vectors import LANES_16, LANES_32, VECTOR_BITS
 from .pointers import BYTE, INT32, INT64
 from .scalars import emit_prefetch
-from .variants import call_avx512, choose, is_variant, or_on_x86, shuffle
+from .variants import call_avx512, call_named, choose, is_variant, or_on_x86, shuffle
 
 
 class Vector(types.Type):
@@ -80,8 +79,7 @@ def _is_above(builder: Any, vector: Vector, a: Any, b: Any) -> Any:
 def _call_llvm(builder: Any, operation: str, returned: Any, *arguments: Any) -> Any:
     vector = arguments[0].type
     name = f"llvm.{operation}.v{vector.count}{vector.element.intrinsic_name}"
-    prototype = ir.FunctionType(returned, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), arguments)
+    return call_named(builder, name, returned, *arguments)
 
 
 def _reduce(builder: Any, operation: str, value: Any) -> Any:
@@ -239,10 +237,8 @@ def list_bits(_typer: Any, bits: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         numbers = ir.VectorType(BYTE, 64)([BYTE(number) for number in range(64)])
         mask = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), 64))
-        prototype = ir.FunctionType(numbers.type, [numbers.type, mask.type, numbers.type])
         name = "llvm.experimental.vector.compress.v64i8"
-        compress = cgutils.get_or_insert_function(builder.module, prototype, name)
-        listed = builder.call(compress, [numbers, mask, numbers])
+        listed = call_named(builder, name, numbers.type, numbers, mask, numbers)
         return builder.zext(pick_lanes(builder, listed, range(LANES_16)), vector.native)
 
     return vector(types.int64), generate

@@ -9,6 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .pointers import ADDRESS, BYTE, INT32, INT64
+from .variants import call_named
 
 BIT = ir.IntType(1)
 
@@ -85,10 +86,9 @@ def clear_record(_typer: Any, record: Any) -> Any:
 
 
 def emit_prefetch(builder: Any, address: Any) -> None:
-    prototype = ir.FunctionType(ir.VoidType(), [ADDRESS, INT32, INT32, INT32])
-    function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
     for_reading, keep_close, as_data = INT32(0), INT32(3), INT32(1)
-    builder.call(function, [builder.bitcast(address, ADDRESS), for_reading, keep_close, as_data])
+    arguments = builder.bitcast(address, ADDRESS), for_reading, keep_close, as_data
+    call_named(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
 
 
 @intrinsic
