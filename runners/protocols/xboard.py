@@ -1,5 +1,6 @@
 """The XBoard protocol, through python-chess. It needs an engine with `ping` and `setboard`."""
 
+import re
 import time
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from .base import EngineProtocol, Thought
 
 OWN_OPTION_NAMES = {"hash": "memory", "threads": "cores", "syzygypath": "egtpath syzygy"}
 ENDS_A_TURN = ("move ", "resign", "1-0", "0-1", "1/2-1/2", "Illegal", "Error")
+THINKING_LINE = re.compile(r"\s*\d+\D?\s+[-+]?\d")  # a depth, perhaps with a mark, and a score
 
 
 class XBoard(EngineProtocol, chess.engine.XBoardProtocol):
@@ -64,3 +66,9 @@ class XBoard(EngineProtocol, chess.engine.XBoardProtocol):
     def line_received(self, line: str) -> None:
         if not self.move_line and line.lstrip().startswith(ENDS_A_TURN):
             self.move_line, self._ended = line, time.perf_counter()
+
+    def _line_received(self, line: str) -> None:
+        # After its move an engine ponders on the opponent's position. python-chess would take
+        # those lines for the move's own, and give it the score of the other side.
+        if not (self.move_line and THINKING_LINE.match(line)):
+            super()._line_received(line)

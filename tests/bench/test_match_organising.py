@@ -81,6 +81,13 @@ def test_an_xboard_engine_plays(tmp_path, installed, flags):
     assert re.search(r"[-+]\d\.\d\d/2 ", str(games[0]))
 
 
+def test_an_xboard_engine_s_pondering_is_not_its_move_s_score(tmp_path):
+    engines = [[scripted(script="pondering_xboard_engine.py"), "proto=xboard"], scripted()]
+    flags = ["--tc", "60+1", "--ponder", "--games", 1, "--max-moves", 3]
+    _, [game], _ = play(tmp_path, engines, *flags, openings=["1. e4 c5"])
+    assert re.findall(r"[-+]\d\.\d\d/\d", str(game)) == ["+2.50/4", "+0.00/3"] * 3
+
+
 def test_an_option_that_one_engine_lacks_is_a_warning(tmp_path):
     done, games, _ = play(tmp_path, [scripted(), scripted()], "--games", 1, "--option", "Threads=1")
     assert "Scripted #2 has no option Threads" in done.stderr

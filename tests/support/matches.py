@@ -13,9 +13,9 @@ from .commands import is_running, run_keelback
 QUICK_MATES = [f"{file}k{7 - file}/8/{file}K{7 - file}/8/8/8/8/7R w - -" for file in range(1, 6)]
 
 
-def scripted(*arguments):
+def scripted(*arguments, script="scripted_engine.py"):
     """The command of a scripted engine."""
-    script = Path(__file__).with_name("scripted_engine.py")
+    script = Path(__file__).with_name(script)
     return shlex.join([Path(sys.executable).as_posix(), script.as_posix(), *map(str, arguments)])
 
 
