@@ -2,11 +2,10 @@
 
 import torch
 
-from ...engine.core.eval.architecture import HIDDEN_ONE
+from ...engine.core.eval.architecture import HIDDEN_ONE, MAX_HIDDEN_WEIGHT
 from ..learning.adam import Pace
-from ..learning.layers import DEEP_ONES, ONES, SPARSITY, AnyLayers, DeepLayers
-from ..learning.network_model import STATE, NetworkModel
-from ..learning.single_head import MAX_OUTPUT_BIAS
+from ..learning.layers import SPARSITY, AnyLayers, DeepLayers
+from ..learning.network_model import STATE, NetworkModel, head_of
 from .adam import take_step
 from .first_layer import field_of, output_buckets_of, packed
 from .heads import Tensors, deep_outputs, single_outputs
@@ -22,9 +21,8 @@ class GpuModel:
     weight_decay = NetworkModel.weight_decay
 
     def __init__(self, layers: AnyLayers, device: str) -> None:
-        self._kind, self._is_deep = type(layers), isinstance(layers, DeepLayers)
-        limits, ones = layers.quantised().limits, DEEP_ONES if self._is_deep else ONES
-        self._limits = {"output_bias": MAX_OUTPUT_BIAS} | {n: limits[n] / ones[n] for n in limits}
+        self.kind, self._is_deep = type(layers), isinstance(layers, DeepLayers)
+        self._limits = {"hidden": MAX_HIDDEN_WEIGHT / HIDDEN_ONE} | head_of(layers).limits
         self._state: dict[str, Tensors] = {name: {} for name in STATE}
         for name, tensors in self._state.items():
             for field, values in layers._asdict().items():
@@ -36,7 +34,7 @@ class GpuModel:
         self._replayed: Replayed | None = None
 
     def layers(self, name: str = "weights") -> AnyLayers:
-        return self._kind(*(each.cpu().numpy().copy() for each in self._state[name].values()))
+        return self.kind(*(each.cpu().numpy().copy() for each in self._state[name].values()))
 
     def set_layers(self, name: str, layers: AnyLayers) -> None:
         for tensor, values in zip(self._state[name].values(), layers, strict=True):

@@ -27,6 +27,8 @@ SETTINGS_OF_VERSION_2 = {"deep": False}
 class HasLayers(Protocol):
     """A model's weights and Adam's averages, by their names in `STATE`."""
 
+    kind: type[AnyLayers]
+
     def layers(self, name: str = "weights") -> AnyLayers: ...
     def set_layers(self, name: str, layers: AnyLayers) -> None: ...
 
@@ -53,7 +55,6 @@ def restore_checkpoint(
     path: Path, trainer: Descent, model: HasLayers, settings: dict[str, Any]
 ) -> None:
     """If this raises a KeelbackError, nothing has been changed."""
-    kind = type(model.layers())
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
             if stored.zip is None or stored.zip.testzip():
@@ -63,7 +64,7 @@ def restore_checkpoint(
             layers = {
                 name: _migrated(stored[name], name, state["settings"]["buckets"])
                 if state["version"] == 1
-                else kind(*(stored[f"{name}.{layer}"] for layer in kind._fields))
+                else model.kind(*(stored[f"{name}.{layer}"] for layer in model.kind._fields))
                 for name in STATE
             }
             steps, reports = state["steps"], [Report(*report) for report in state["reports"]]

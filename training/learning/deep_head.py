@@ -36,10 +36,11 @@ from ...engine.core.machine.vectors import (
     sum_of_floats,
 )
 from ..games.samples import Sample
+from .floats import add_vector, clip
 from .hidden_layer import MAX_TILES, TILE, HiddenPass, pass_back, pass_forward
 from .layers import DEEP_ONES, SPARSITY
 from .slopes import Misses, note_output, set_slopes
-from .small_layers import DeepHeadWeights, SmallNeurons, add_vector, back_to_sums, clip, output_of
+from .small_layers import DeepHeadWeights, SmallNeurons, back_to_sums, output_of
 from .views import CHUNK, View, fill_chunk
 
 # The integer for a hidden gradient of 1.0: less than a single layer's, so that a step's sum

@@ -14,6 +14,10 @@ from .single_head import SingleHead
 STATE = ("weights", "means", "squares")  # what Adam keeps for each weight
 
 
+def head_of(layers: AnyLayers) -> type[DeepHead] | type[SingleHead]:
+    return DeepHead if isinstance(layers, DeepLayers) else SingleHead
+
+
 class NetworkModel:
     """A hidden layer, and a head of either kind, which says in what order the tiles hold it."""
 
@@ -21,8 +25,8 @@ class NetworkModel:
 
     def __init__(self, layers: AnyLayers, threads: int) -> None:
         self.threads = threads
-        head = DeepHead if isinstance(layers, DeepLayers) else SingleHead
-        self._kind, self._head_record = type(layers), head.record
+        head = head_of(layers)
+        self.kind, self._head_record = type(layers), head.record
         self._king_buckets, _, width = layers.hidden.shape
         self._neuron_order = head.neuron_order(width)
         tiles, buckets = width // TILE, self._king_buckets
@@ -68,7 +72,7 @@ class NetworkModel:
         """The weights, or one of Adam's averages, which has one more king bucket."""
         tiles, head = self._hidden[name], self._as_record(getattr(self._adam, name)).data
         hidden = np.concatenate(tiles["values"].reshape(*tiles.shape, INPUTS + 1, TILE), axis=-1)
-        return self._kind(
+        return self.kind(
             hidden=hidden.take(np.argsort(self._neuron_order), axis=-1),
             **{field: head[field][corner].copy() for field, corner in self._corners.items()},
         )

@@ -23,10 +23,10 @@ from ...engine.core.machine.vectors import (
     load_vector,
     minimum,
     round_and_join,
-    store_vector,
     sum_of_floats,
 )
 from ..games.samples import Sample
+from .floats import add_vector
 from .hidden_layer import TILE, HiddenPass, pass_back, pass_forward
 from .slopes import Misses, note_output, set_slopes
 from .views import CHUNK, fill_chunk
@@ -92,7 +92,7 @@ def through_output(
 ) -> Floats:
     """Add to the output weights' gradient, and return that of the sums, in integer units."""
     scaled = slope * filled(np.float32, 1 / HIDDEN_ONE**2)
-    store_vector(gradient, first, load_vector(gradient, first) + scaled * neurons * neurons)
+    add_vector(gradient, first, scaled * neurons * neurons)
     # A square's slope is twice its argument, but nothing where that was clipped to one.
     one = filled(np.float32, HIDDEN_ONE)
     unclipped = minimum(neurons, filled(np.float32, HIDDEN_ONE**2) - neurons * one)

@@ -10,13 +10,10 @@ from ...engine.core.machine.vectors import (
     Floats,
     filled,
     load_vector,
-    maximum,
-    minimum,
     store_vector,
     sum_of_floats,
 )
-
-HUGE = 1e30  # any positive sum, times this, is over one
+from .floats import add_vector, clip, is_between
 
 
 class DeepHeadWeights(Record):
@@ -35,23 +32,6 @@ class SmallNeurons(Record):
 
     first: Array[F32] = array(2 * FIRST)  # clipped, and then squared
     second: Array[F32] = array(SECOND)
-
-
-@kernel
-def clip(values: Floats, least: float, most: float) -> Floats:
-    return minimum(maximum(values, filled(np.float32, least)), filled(np.float32, most))
-
-
-@kernel
-def is_between(values: Floats, least: float, most: float) -> Floats:
-    """One where clipping lets a gradient through, and zero elsewhere."""
-    above, below = values - filled(np.float32, least), filled(np.float32, most) - values
-    return clip(minimum(above, below) * filled(np.float32, HUGE), 0, 1)
-
-
-@kernel
-def add_vector(values: Array[F32], index: int, more: Floats) -> None:
-    store_vector(values, index, load_vector(values, index) + more)
 
 
 @large_kernel
