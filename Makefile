@@ -11,9 +11,10 @@ demo: $(VENV)/installed
 	$(BIN)/keelback warmup
 	printf 'uci\nposition startpos moves e2e4 e7e5\ngo movetime 2000\n' | $(BIN)/keelback
 
+# TESTS takes pytest's arguments, to run only some.
 test: $(VENV)/installed-for-development
 	$(BIN)/keelback warmup
-	$(BIN)/pytest
+	$(BIN)/pytest $(TESTS)
 
 benchmark: $(VENV)/installed-for-development
 	$(BIN)/pytest tests/test_benchmarks.py --benchmark-enable --benchmark-columns=median,iqr,ops
