@@ -21,6 +21,15 @@ from .sliders import bishop_attacks, rook_attacks
 
 
 @kernel
+def snipers_of(position: Position, king: int, colour: int) -> int:
+    """The sliders of a colour in line with a king. They are few, so each can be looked at."""
+    return position.by_colour[colour] & (
+        BISHOP_LINES[king] & diagonal_sliders(position)
+        | ROOK_LINES[king] & straight_sliders(position)
+    )
+
+
+@kernel
 def find_checks_and_pins(position: Position) -> None:
     us, king = position.side, king_square(position, position.side)
     theirs = position.by_colour[us ^ 1]
@@ -28,12 +37,7 @@ def find_checks_and_pins(position: Position) -> None:
         PAWN_ATTACKS[us][king] & position.by_type[PAWN]
         | KNIGHT_ATTACKS[king] & position.by_type[KNIGHT]
     )
-    # Few sliders share a line with the king, so it is quickest to look at each of those.
-    snipers = theirs & (
-        BISHOP_LINES[king] & diagonal_sliders(position)
-        | ROOK_LINES[king] & straight_sliders(position)
-    )
-    pinned = 0
+    snipers, pinned = snipers_of(position, king, us ^ 1), 0
     while snipers:
         shields = BETWEEN[king][lowest(snipers)] & occupied(position)
         checkers |= 0 if shields else bit(lowest(snipers))

@@ -1,18 +1,28 @@
 """What the search learns as it goes: which moves tend to work."""
 
+import numpy as np
+
 from .. import params
 from ..board.moves import NO_MOVE, NO_PIECE, NO_TYPE, origin_of, piece_of, target_of, type_of
 from ..board.position import Position, is_tactical
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.records import I16, Array
-from ..machine.vectors import LANES_16, prefetch_vector
+from ..machine.vectors import (
+    LANES_16,
+    filled,
+    load_vector,
+    multiply_high,
+    prefetch_vector,
+    store_vector,
+)
 from ..scores import NO_SCORE
 from .state import (
     EARLY_PLIES,
     MAX_TRIED,
     NO_PLACEMENT,
     PAWN_SLOTS,
+    PLACEMENTS,
     Frame,
     Picker,
     Thread,
@@ -67,7 +77,8 @@ def quiet_row(thread: Thread, position: Position, move: int) -> Array[I16]:
 @kernel
 def continuation_row(thread: Thread, frame: Frame, plies_back: int) -> Array[I16]:
     """How each move has fared after the one that was played so many plies ago."""
-    return thread.histories.continuation[earlier(frame, plies_back).placement]
+    past = earlier(frame, plies_back)
+    return thread.histories.continuation[int(past.move_is_quiet)][past.placement]
 
 
 @kernel
@@ -111,11 +122,28 @@ def prefetch_quiet_histories(thread: Thread, frame: Frame) -> None:
 
 
 @kernel
-def forget_early_history(thread: Thread) -> None:
-    """A new search has another root, so its plies hold other positions."""
+def fade(row: Array[I16], length: int, percent: int) -> None:
+    """Take less than half off each history."""
+    share = filled(np.int16, (percent << 16) // 100)
+    for index in range(0, length, LANES_16):
+        histories = load_vector(row, index)
+        store_vector(row, index, histories - multiply_high(histories, share))
+
+
+@large_kernel
+def age_histories(thread: Thread) -> None:
+    """A new search has another root. What worked before is less sure, and its plies are others."""
+    histories = thread.histories
+    for side in range(2):
+        for attacks in range(4):
+            fade(histories.quiet[side][attacks], SQUARES_MASK + 1, params.QUIET_FADE_PERCENT)
+    for was_quiet in range(2):
+        for placement in range(PLACEMENTS):
+            row = histories.continuation[was_quiet][placement]
+            fade(row, PLACEMENTS, params.CONTINUATION_FADE_PERCENT)
     for ply in range(EARLY_PLIES):
         for squares in range(SQUARES_MASK + 1):
-            thread.histories.early[ply][squares] = 0
+            histories.early[ply][squares] = 0
 
 
 @kernel
@@ -178,8 +206,14 @@ def learn_from_cutoff(thread: Thread, frame: Frame, picker: Picker, depth: int, 
 
 
 @kernel
-def learn_from_best_move(thread: Thread, frame: Frame, move: int, depth: int) -> None:
+def learn_from_best_move(
+    thread: Thread, frame: Frame, picker: Picker, move: int, depth: int
+) -> None:
     """It fell short of beta, but it beat all the others."""
+    if not is_tactical(frame.position, move):
+        malus = malus_for(depth) * params.BEATEN_MOVE_PERCENT // 100
+        for index in range(picker.tried_count):
+            reward(thread, frame, picker.tried[index], -malus)
     reward(thread, frame, move, bonus_for(depth) * params.BEST_MOVE_PERCENT // 100)
 
 
@@ -234,3 +268,5 @@ def learn_from_eval_swing(thread: Thread, frame: Frame) -> None:
         gain = -frame.static_eval - parent.static_eval
         bonus = clamp(params.EVAL_SWING_WEIGHT * gain, params.EVAL_SWING_LIMIT)
         nudge(quiet_row(thread, parent.position, parent.move), parent.move & SQUARES_MASK, bonus)
+        if uses(thread, params.CONTEXT_HISTORIES):
+            nudge(pawn_row(thread, parent.position), parent.placement, bonus)

@@ -53,6 +53,7 @@ from .selectivity import (
     drawn_toward_beta,
     has_tried_enough,
     history_of,
+    is_a_guess,
     is_far_above_beta,
     is_far_below_alpha,
     judge_capture,
@@ -67,6 +68,7 @@ from .selectivity import (
     plies_to_verify,
     probcut_threshold,
     reduction_for_window,
+    singular_bar,
     singular_extension,
     table_nearly_decides,
 )
@@ -215,7 +217,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         # 11. Singular extension. If no other move comes near the table's, all hangs on that one.
         new_depth = depth - 1
         if may_be_singular(thread, frame, move, depth):
-            bar = frame.table_score - params.SINGULAR_MARGIN_PER_PLY * depth
+            bar = singular_bar(frame, depth, is_pv)
             frame.excluded = move
             off_pv = ALL_NODE if is_pv else node_type
             shallow = new_depth // params.SINGULAR_DEPTH_DIVISOR
@@ -249,6 +251,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
                 score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
                 learn_from_second_look(thread, frame, new_depth, score > alpha)
         elif moves_tried > 0 or not is_pv:
+            if is_cut_node and is_a_guess(thread, frame, new_depth):
+                new_depth -= 1
             score = -search(thread, child, new_depth, -alpha - 1, -alpha, child_type)
         if is_pv and score > alpha:
             if move == frame.table_move and frame.table_depth > 1:
@@ -287,6 +291,8 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
     if best_score >= beta and not is_root:
         best_score = drawn_toward_beta(best_score, beta, depth)
     bound = LOWER_BOUND if best_score >= beta else UPPER_BOUND if best_move == NO_MOVE else EXACT
+    if bound == EXACT:
+        learn_from_best_move(thread, frame, picker, best_move, depth)
     store_and_learn(thread, frame, entry, depth, bound, best_move, best_score)
     return best_score
 
@@ -305,8 +311,6 @@ def store_and_learn(
 ) -> None:
     if bound == UPPER_BOUND:
         learn_from_fail_low(thread, frame, depth, score)
-    elif bound == EXACT:
-        learn_from_best_move(thread, frame, move, depth)
     # The root may have been given only some of its moves, and is never looked up for a score.
     if frame.ply > 0:
         remember(thread, frame, entry, depth, bound, move, score)

@@ -273,6 +273,15 @@ def may_be_singular(thread: Thread, frame: Frame, move: int, depth: int) -> bool
 
 
 @kernel
+def singular_bar(frame: Frame, depth: int, is_pv: bool) -> int:
+    """What a rival must score. It is lower at a former PV node, whose tree is large already."""
+    margin = params.SINGULAR_MARGIN_PER_PLY
+    if frame.was_pv and not is_pv:
+        margin = params.SINGULAR_FORMER_PV_MARGIN_PER_PLY
+    return frame.table_score - divide(margin * depth, 100)
+
+
+@kernel
 def singular_extension(
     frame: Frame, move: int, shortfall: int, beta: int, is_pv: bool, is_cut_node: bool
 ) -> int:
@@ -297,6 +306,12 @@ def looks_singular(thread: Thread, frame: Frame, move: int, depth: int, alpha: i
         and frame.static_eval + params.SHALLOW_SINGULAR_MARGIN <= alpha
         and may_extend(thread, frame)
     )
+
+
+@kernel
+def is_a_guess(thread: Thread, frame: Frame, depth: int) -> bool:
+    """Without a move from the table, even the first is only a guess, and can spare a ply."""
+    return frame.table_move == NO_MOVE and depth > 1 and uses(thread, params.REDUCTIONS)
 
 
 @kernel

@@ -84,8 +84,8 @@ class Histories(Record):
     quiet: Array[Array[Array[I16]]] = array(2, 4, 64 * 64)
     # [placement][type taken]
     capture: Array[Array[I16]] = array(PLACEMENTS, 8)
-    # [earlier placement][placement]
-    continuation: Array[Array[I16]] = array(PLACEMENTS + 1, PLACEMENTS)
+    # [whether the earlier move was quiet][its placement][placement]
+    continuation: Array[Array[Array[I16]]] = array(2, PLACEMENTS + 1, PLACEMENTS)
     # [key of the pawns][placement]
     by_pawns: Array[Array[I16]] = array(PAWN_SLOTS, PLACEMENTS)
     # [ply][origin and target], in this search alone

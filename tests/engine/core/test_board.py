@@ -142,15 +142,13 @@ def test_dead_positions_and_tactical_moves(board):
 
 
 def exchange_value(board, origin, target):
-    """Play the exchange out, the cheapest attacker first, with no regard for pins."""
+    """Play the exchange out, the cheapest legal capturer first. A pawn stays a pawn."""
     board, victim = board.copy(stack=False), board.piece_type_at(target)
-    piece = board.remove_piece_at(origin)
-    board.set_piece_at(target, piece)
+    board.push(chess.Move(origin, target))
     gain = EXCHANGE_VALUES[victim - 1] if victim else 0
-    if not (capturers := board.attackers(not piece.color, target)):
+    captures = board.generate_legal_moves(to_mask=chess.BB_SQUARES[target])
+    if not (capturers := sorted(move.from_square for move in captures)):
         return gain
-    if piece.piece_type == chess.KING:
-        return -(10**6)
     cheapest = min(capturers, key=board.piece_type_at)
     return gain - max(exchange_value(board, cheapest, target), 0)
 
@@ -173,9 +171,13 @@ def test_static_exchanges_match_playing_them_out(board):
         ("3r3k/4P3/8/8/8/8/8/K7 w", "e7d8n", 830 + 540 - 150),
         ("7k/8/8/3pP3/8/8/8/K7 w - d6", "e5d6", 150),
         ("7k/8/8/3pP3/8/8/3r4/K7 w - d6", "e5d6", 0),  # the rook sees through the pawn taken
+        ("4k3/4n3/8/3p4/8/8/8/K2QR3 w", "d1d5", 150),  # the defender is pinned
+        ("k7/8/2p5/3p4/4Q3/8/8/K7 w", "e4d5", 150 - 1600),  # but it may take along the pin
+        ("4k3/8/2p5/3p4/4B3/8/8/K3R3 w", "e4d5", 150),  # a discovered check
+        ("8/8/8/R2Nk3/8/8/8/K7 w", "d5f4", -540),  # which only the king can answer
     ],
 )
-def test_static_exchanges_of_promotions_and_en_passant(fen, move, value):
+def test_static_exchanges_of_promotions_en_passant_and_pins(fen, move, value):
     board = chess.Board(fen)
     number = encode_move(board, chess.Move.from_uci(move))
     assert [facts(position_of(board), number, value + more) & 4 for more in (0, 1)] == [4, 0]

@@ -7,6 +7,7 @@ from chess.engine import Cp
 from hypothesis import assume, given, settings
 
 from keelback import Engine, Limits
+from keelback.engine.compiled.bridge import position_of
 from keelback.engine.compiled.searcher import CompiledSearcher
 from keelback.engine.core import params
 from keelback.engine.core.scores import INFINITE, MATE
@@ -167,3 +168,19 @@ def test_a_zugzwang_of_the_queen_is_found():
 def test_a_wavering_draw_is_reported_as_level(depth):
     every_move_draws = "kqqq4/8/8/8/8/8/8/4QQQK w - - 99 80"
     assert Engine().search(every_move_draws, Limits(depth=depth)).score.relative == Cp(0)
+
+
+def test_move_histories_fade_from_one_search_to_the_next(searcher):
+    board = chess.Board(KIWIPETE)
+    search_to(searcher, board, 9)
+    histories = searcher._main.state.histories.data
+    before = histories.copy()
+    searcher._main.begin(position_of(board), [], None)
+    for name, percent in [
+        ("quiet", params.QUIET_FADE_PERCENT),
+        ("continuation", params.CONTINUATION_FADE_PERCENT),
+        ("early", 100),
+        ("capture", 0),
+    ]:
+        assert before[name].min() < -100 and before[name].max() > 100
+        assert np.abs(histories[name] - before[name] * (1 - percent / 100)).max() < 1.5
