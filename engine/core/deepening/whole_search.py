@@ -5,8 +5,7 @@ from ..machine.intrinsics import clear_record
 from ..machine.jit import entry_point, kernel
 from ..machine.records import I64, U16, Array, Record, array
 from ..scores import MAX_PLY
-from ..search.history import age_histories
-from ..search.root import search_root, start_search
+from ..search.root import begin_search, search_root
 from ..search.state import ROOT, Thread
 from .schedule import Schedule, start_schedule, take_score
 
@@ -30,8 +29,7 @@ class Deliberation(Record):
 
 @kernel
 def begin_deepening(thread: Thread, plan: Deliberation) -> None:
-    start_search(thread)
-    age_histories(thread)
+    begin_search(thread)
     thread.max_nodes, plan.depth, plan.schedule.aspires = UNLIMITED, 0, True
     compiled_start_schedule(plan.schedule)
 

@@ -131,8 +131,8 @@ def fade(row: Array[I16], length: int, percent: int) -> None:
 
 
 @large_kernel
-def age_histories(thread: Thread) -> None:
-    """A new search has another root. What worked before is less sure, and its plies are others."""
+def fade_histories(thread: Thread) -> None:
+    """A new search has another root, so what worked before is less sure."""
     histories = thread.histories
     for side in range(2):
         for attacks in range(4):
@@ -141,9 +141,14 @@ def age_histories(thread: Thread) -> None:
         for placement in range(PLACEMENTS):
             row = histories.continuation[was_quiet][placement]
             fade(row, PLACEMENTS, params.CONTINUATION_FADE_PERCENT)
+
+
+@kernel
+def clear_early_history(thread: Thread) -> None:
+    """Its plies are counted from the root."""
     for ply in range(EARLY_PLIES):
         for squares in range(SQUARES_MASK + 1):
-            histories.early[ply][squares] = 0
+            thread.histories.early[ply][squares] = 0
 
 
 @kernel

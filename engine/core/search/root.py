@@ -6,7 +6,7 @@ from ..machine.intrinsics import adopt_values
 from ..machine.jit import entry_point, kernel
 from ..scores import FIFTY_MOVES, MAX_PLY, NO_SCORE
 from .evaluate import evaluate, refresh_accumulator
-from .history import age_histories
+from .history import clear_early_history, fade_histories
 from .hunting import looks_settled
 from .search import PV_NODE, search
 from .state import NO_PLACEMENT, ROOT, Thread
@@ -24,6 +24,7 @@ def start_search(thread: Thread) -> None:
     thread.keys[FIFTY_MOVES] = root.position.key
     thread.nodes, thread.seldepth, thread.stopped = 0, 0, False
     thread.prober.hits = 0
+    clear_early_history(thread)
     clear_cache(thread.refresh_cache)  # its sums may be another network's
     refresh_accumulator(thread, root)
 
@@ -32,7 +33,7 @@ def start_search(thread: Thread) -> None:
 def begin_search(thread: Thread) -> int:
     """Call this once for a root position, before `search_root`. Returns its static score."""
     start_search(thread)
-    age_histories(thread)
+    fade_histories(thread)
     return evaluate(thread, thread.frames[ROOT])
 
 
