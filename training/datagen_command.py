@@ -8,22 +8,25 @@ from typing import Any
 
 import filelock
 
-from ..common.arguments import positive_int, whole_number
+from ..common.arguments import add_encoding_argument, positive_int, whole_number
 from ..common.cores import usable_cores
 from ..common.errors import KeelbackError
 from ..common.progress import progress_bar
 from ..common.terminal import warn
 from ..engine.compiled.network import SHIPPED_NETWORK, load_network
 from ..engine.core.eval.architecture import SCORE_SCALE
+from ..openings.starts import Starts
 from ..runners.engine_flags import split_setting
 from ..runners.workers.executor import add_executor_arguments, open_executor
 from .games.datagen import Job, Source, batch_size_for, close_players, fill_shard
+from .games.game import MAX_GAME_PLIES, MAX_RANDOM_PLIES
 from .games.lessons import MAX_LABEL, MAX_LINES
 from .games.selfplay import SelfPlaySettings
 from .games.shards import SUFFIX, open_shard
 from .games.teacher import TEACHER_SCALE, Teacher, TeacherSettings
 
 SELF_PLAY_NODES = 1000
+PLIES = 2 * MAX_RANDOM_PLIES, MAX_GAME_PLIES  # the least and the most
 TEACHER_DEPTH = 1
 TEACHER_LINES = 6
 SELF_PLAY_FLAGS = ("evaluation", "eval_file")
@@ -38,6 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=whole_number(), default=1, help="each seed has its own games and shard")
     add("--nodes", type=positive_int, metavar="N", help=f"a move (self-play: {SELF_PLAY_NODES})")
+    text = "start from these, and not with random moves: EPD, FEN lines, PGN or a Polyglot .bin"
+    add("--openings", type=Path, metavar="FILE", help=text)
+    add("--plies", type=whole_number(*PLIES), metavar="N", help="stop each game after so many")
+    add_encoding_argument(parser)
     add_executor_arguments(parser, usable_cores())
 
     add = parser.add_argument_group("self-play").add_argument
@@ -64,7 +71,13 @@ def run(arguments: argparse.Namespace) -> int:
             when = "with" if arguments.teacher else "without"
             raise KeelbackError(f"--{flag.replace('_', '-')} has no meaning {when} --teacher")
     source, description = (_teacher if arguments.teacher else _self_play)(arguments)
-    job = Job(source, description["scale"], arguments.seed, batch_size_for(arguments.positions))
+    openings, batch_size = None, batch_size_for(arguments.positions)
+    if arguments.openings:
+        openings = Starts(arguments.openings, seed=arguments.seed, encoding=arguments.encoding)
+        description["openings"] = openings.fingerprint
+    if arguments.plies:
+        description["plies"] = arguments.plies
+    job = Job(source, description["scale"], arguments.seed, batch_size, arguments.plies or 0)
     arguments.folder.mkdir(parents=True, exist_ok=True)
     path = arguments.folder / f"seed-{arguments.seed}{SUFFIX}"
     try:
@@ -81,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
             ) as pool,
             progress_bar(arguments.positions, "positions", done=shard.positions) as progress,
         ):
-            for batch in fill_shard(shard, job, arguments.positions, pool):
+            for batch in fill_shard(shard, job, openings, arguments.positions, pool):
                 progress.update(batch.positions)
     print(f"{path} has {progress.n:,} positions")
     return 0

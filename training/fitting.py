@@ -4,19 +4,18 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from ..common.arguments import non_negative_float, positive_float, positive_int, whole_number
 from ..common.cores import usable_cores
 from ..common.errors import KeelbackError
 from ..common.progress import advance, progress_bar
 from ..common.terminal import warn
 from .games.dataset import Dataset
-from .games.samples import Sample
 from .games.shards import Shard, read_shard, shard_paths
+from .labelling.stored_starts import NO_STARTS, StoredStarts, close_positions
 from .learning.trainer import Descent, Report
 
 RESULT_WEIGHT = 0.1
+MOST_STARTS = 20_000_000  # 1 GB
 MAX_THREADS = 8  # a step is too small to be worth sharing out further
 
 
@@ -55,12 +54,14 @@ def open_dataset(arguments: argparse.Namespace) -> Dataset:
     return data
 
 
-def some_positions(paths: list[Path], most: int) -> np.ndarray:
-    """As samples: about `most` at most, and none if there are no paths."""
+def read_starts(paths: list[Path]) -> StoredStarts:
     if not paths:
-        return np.zeros(0, Sample.dtype)
-    data = Dataset(_read_shards(paths), most, result_weight=0)
-    return data.read(data.everything)
+        return NO_STARTS
+    starts = close_positions(Dataset(_read_shards(paths), MOST_STARTS, result_weight=0))
+    if not len(starts.learnt):
+        raise KeelbackError("--starts has no position that is still undecided")
+    print(f"{len(starts.learnt):,} positions to start from")
+    return starts
 
 
 def _read_shards(paths: list[Path]) -> list[Shard]:

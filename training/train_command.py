@@ -15,8 +15,8 @@ from .fitting import (
     add_fitting_arguments,
     learning_threads,
     open_dataset,
+    read_starts,
     run_with_progress,
-    some_positions,
 )
 from .games.lessons import MAX_LABEL
 from .games.shards import shard_paths
@@ -30,7 +30,6 @@ from .learning.trainer import Data, Descent, Report, Trainer
 
 EPOCHS, RATE = 4, 0.008
 WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8
-MOST_STARTS = 20_000_000  # 1 GB
 
 Setup = tuple[Descent, HasLayers, dict[str, object]]  # and what a resumed run must agree on
 
@@ -46,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, meaning, default in (
         ("--width", "hidden neurons", WIDTH),
         ("--king-buckets", "sets of hidden weights", KING_BUCKETS),
-        ("--buckets", "sets of output weights", BUCKETS),
+        ("--buckets", "sets of output weights: 1 to 8, or 24, 40 ... 120", BUCKETS),
     ):
         text = f"{meaning} (default: {default}, or those of --start-from)"
         add(flag, type=positive_int, metavar="N", help=text)
@@ -55,9 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--teacher-network", type=Path, metavar="FILE", help="of Stockfish 15.1 or 17")
     text = f"the teacher's 73%% score (default: {TEACHER_SCALE})"
     add("--scale", type=positive_int, metavar="CP", help=text)
-    add("--gpu", action="store_true", help="play, label and learn on an NVIDIA GPU")
-    text = "with --gpu, stored games from whose positions most games begin"
+    text = "stored games, from which most games then branch off"
     add("--starts", type=Path, nargs="+", default=[], metavar="SHARD", help=text)
+    add("--gpu", action="store_true", help="play, label and learn on an NVIDIA GPU")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -114,15 +113,14 @@ def _is_older(first: Path, second: Path) -> bool:
 
 
 def _check_sources(arguments: argparse.Namespace) -> None:
-    if arguments.starts and not arguments.gpu:
-        raise KeelbackError("--starts has no meaning without --gpu")
     if arguments.gpu and (arguments.data or not arguments.teacher_network):
         raise KeelbackError("--gpu learns only from --teacher-network, and not from shards")
     if not arguments.teacher_network:
         if not arguments.data:
             raise KeelbackError("there is nothing to learn from: name shards, or --teacher-network")
-        if arguments.scale:
-            raise KeelbackError("--scale has no meaning without --teacher-network")
+        for flag in "scale", "starts":
+            if getattr(arguments, flag):
+                raise KeelbackError(f"--{flag} has no meaning without --teacher-network")
     elif not arguments.data:
         if not arguments.positions:
             raise KeelbackError("--teacher-network needs --positions, to say how many to make")
@@ -151,16 +149,17 @@ def _first_layers(arguments: argparse.Namespace) -> tuple[AnyLayers, str | None]
 
 
 def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int) -> Setup:
-    model, name = NetworkModel(layers, learning_threads(arguments)), None
+    model = NetworkModel(layers, learning_threads(arguments))
+    sources: dict[str, object] = {"teacher": None, "starts": 0}
     data: Data
     if arguments.teacher_network:
-        fresh, name = _fresh_positions(arguments)
+        fresh, sources = _fresh_positions(arguments)
         stored = arguments.data and open_dataset(arguments)
         data = Mixture(fresh, stored) if stored else Stream(fresh, arguments.positions)
     else:
         data = open_dataset(arguments)
     trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
-    return trainer, model, {"teacher": name}
+    return trainer, model, sources
 
 
 def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
@@ -171,17 +170,19 @@ def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
         from .gpu.trainer import GpuTrainer
     except ImportError as error:
         raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
-    device, starts = usable_gpu(), some_positions(arguments.starts, MOST_STARTS)
-    fresh, name = _fresh_positions(arguments)
-    model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, starts, device)
+    device = usable_gpu()
+    fresh, sources = _fresh_positions(arguments)
+    model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, device)
     trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
-    return trainer, model, {"teacher": name, "starts": len(starts)}
+    return trainer, model, sources
 
 
-def _fresh_positions(arguments: argparse.Namespace) -> tuple[FreshPositions, str]:
+def _fresh_positions(arguments: argparse.Namespace) -> tuple[FreshPositions, dict[str, object]]:
     teacher, name = load_teacher(arguments.teacher_network)
     print(f"the teacher is {name}", flush=True)
-    return FreshPositions(teacher, arguments.scale or TEACHER_SCALE, arguments.threads), name
+    starts = read_starts(arguments.starts)
+    fresh = FreshPositions(teacher, arguments.scale or TEACHER_SCALE, arguments.threads, starts)
+    return fresh, {"teacher": name, "starts": len(starts.learnt)}
 
 
 def _plot(reports: Sequence[Report], path: Path) -> None:

@@ -11,11 +11,11 @@ import numpy as np
 from ...common.errors import KeelbackError
 from ...common.outputs import write_atomically
 from ..core.eval.architecture import (
+    BUCKETS_WITH_LEADS,
     FIRST,
     INPUTS,
     LATE_ONE,
     MAX_BIAS,
-    MAX_BUCKETS,
     MAX_FIRST_WEIGHT,
     MAX_HIDDEN_WEIGHT,
     MAX_KING_BUCKETS,
@@ -23,6 +23,7 @@ from ..core.eval.architecture import (
     MAX_OUTPUT_WEIGHT,
     MAX_WIDTH,
     NEURON_ONE,
+    PIECE_BUCKETS,
     SECOND,
     WIDTH_STEP,
 )
@@ -103,15 +104,16 @@ def _layout(width: int, king_buckets: int, buckets: int, is_deep: bool) -> np.dt
     return np.dtype([hidden, *small_layers * is_deep, output, ("output_bias", "<i4", (buckets,))])
 
 
-def check_shape(width: int, king_buckets: int, output_buckets: int) -> None:
+def check_shape(width: int, king_buckets: int, output_buckets: int, is_deep: bool) -> None:
     if not 0 < width <= MAX_WIDTH or width % WIDTH_STEP:
         raise KeelbackError(f"the width {width} is no multiple of {WIDTH_STEP} up to {MAX_WIDTH}")
-    for name, count, most in (
-        ("king buckets", king_buckets, MAX_KING_BUCKETS),
-        ("buckets", output_buckets, MAX_BUCKETS),
+    for name, count, most, others in (
+        ("king buckets", king_buckets, MAX_KING_BUCKETS, []),
+        ("buckets", output_buckets, PIECE_BUCKETS, [] if is_deep else BUCKETS_WITH_LEADS),
     ):
-        if not 0 < count <= most:
-            raise KeelbackError(f"the number of {name}, {count}, is not from 1 to {most}")
+        if not 0 < count <= most and count not in others:
+            nor = f", nor one of {', '.join(map(str, others))}" if others else ""
+            raise KeelbackError(f"the number of {name}, {count}, is not from 1 to {most}{nor}")
 
 
 def _read(path: Path) -> memoryview:
@@ -154,7 +156,7 @@ def parse_network(content: bytes | memoryview) -> Network:
     rest, more = memoryview(content)[HEADER.size :], MORE_HEADER[max(version, 1)]
     given = more.unpack_from(rest)
     king_buckets, is_deep = given + (1, False)[len(given) :]
-    check_shape(width, king_buckets, buckets)
+    check_shape(width, king_buckets, buckets, bool(is_deep))
     layout, weights = _layout(width, king_buckets, buckets, bool(is_deep)), rest[more.size :]
     if len(weights) != layout.itemsize:
         raise KeelbackError("it is damaged: it has the wrong length")

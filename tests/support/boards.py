@@ -94,9 +94,19 @@ def plain_inputs(board, colour, king_buckets):
     return zone * king_buckets // zones, [*inputs, INPUTS]
 
 
+def plain_bucket(board, buckets):
+    men = board.piece_map().values()
+    if buckets <= 8:
+        return (len(men) - 1) * buckets // 32
+    worth = dict(zip("pnbrqk", (1, 3, 3, 5, 9, 0), strict=True))
+    lead = sum(worth[man.symbol().lower()] * (1 if man.color == board.turn else -1) for man in men)
+    leads = np.arange(buckets // 8) - buckets // 16
+    return 8 * np.abs(leads - lead).argmin() + (len(men) - 1) // 4
+
+
 def plain_network_output(hidden, output, output_bias, board):
     """The network as its description reads, in floating point, on python-chess's board."""
-    bucket = (len(board.piece_map()) - 1) * len(output_bias) // 32
+    bucket = plain_bucket(board, len(output_bias))
     total = float(output_bias[bucket])
     for half, colour in enumerate((board.turn, not board.turn)):
         sums = hidden[plain_inputs(board, colour, len(hidden))].astype(float).sum(axis=0)
@@ -106,7 +116,7 @@ def plain_network_output(hidden, output, output_bias, board):
 
 def plain_deep_score(network, board):
     """A deep network's integer arithmetic as its description reads, in 64 bits throughout."""
-    bucket = (len(board.piece_map()) - 1) * network.output_buckets // 32
+    bucket = plain_bucket(board, network.output_buckets)
     products = []
     for colour in board.turn, not board.turn:
         rows = network.hidden[plain_inputs(board, colour, network.king_buckets)]

@@ -4,47 +4,28 @@ import shutil
 import sys
 from pathlib import Path
 
-import chess
 import numpy as np
 import pytest
 
 from keelback import KeelbackError
-from keelback.engine.compiled.bridge import decode_move
 from keelback.engine.compiled.searcher import CompiledSearcher
 from keelback.engine.core.eval.architecture import SCORE_SCALE
 from keelback.training.games import dataset
 from keelback.training.games.dataset import Dataset, Window
-from keelback.training.games.game import NO_LABEL
 from keelback.training.games.shards import HEADER_BYTES, read_shard
 
 from support.commands import DATA, SELF_PLAY, run_keelback, start_keelback, wait_until
 from support.matches import engines_running, logged, scripted
+from support.shards import contents, labelled_positions
 
 FORMAT_1_SHARD = DATA / "format-1.shard"
 
 
-def replay(batch):
-    """The labelled positions of a batch, read with python-chess as the format's manual says."""
-    words = batch.read_words().tolist()
-    while words:
-        count, _result, *words = words
-        entries, words, board = words[: 2 * count], words[2 * count :], chess.Board()
-        for number, label in zip(entries[::2], entries[1::2], strict=True):
-            move = decode_move(number & 0x7FFF, chess960=False)
-            assert board.is_legal(move)
-            board.push(move)
-            if label != NO_LABEL:
-                yield board.copy(stack=False), label
-            if number < 0:
-                board.pop()
-
-
-def contents(path):
-    return {batch.number: batch.read_words().tobytes() for batch in read_shard(path).batches}
-
-
 def test_samples_are_the_labelled_positions_of_legal_games(shard, data):
-    labelled, samples = list(replay(shard.batches[0])), data.read(Window(shard.batches[:1]))
+    labelled, samples = (
+        list(labelled_positions(shard.batches[0])),
+        data.read(Window(shard.batches[:1])),
+    )
     assert len(labelled) == len(samples) == shard.batches[0].positions
     for (board, label), sample in zip(labelled, samples, strict=True):
         assert not board.is_check()
@@ -97,7 +78,7 @@ def test_a_teacher_labels_several_moves_of_each_position(tmp_path, installed):
     run_keelback("datagen", tmp_path, "--positions", 20_000, "--teacher", installed("stockfish"))
     shard = read_shard(tmp_path / "seed-1.shard")
     assert shard.description["source"].startswith("Stockfish")
-    labelled = [pair for batch in shard.batches[:8] for pair in replay(batch)]
+    labelled = [pair for batch in shard.batches[:8] for pair in labelled_positions(batch)]
     searcher = CompiledSearcher()
     ours = [np.clip(searcher.evaluate(board), -2000, 2000) for board, _ in labelled]
     assert np.corrcoef(ours, [np.clip(label, -1000, 1000) for _, label in labelled])[0, 1] > 0.6
@@ -170,5 +151,7 @@ def test_a_damaged_batch_is_skipped_and_made_again(folder, shard, tmp_path, plac
 
 def test_a_shard_of_format_1_still_reads():
     shard = read_shard(FORMAT_1_SHARD)
-    assert sum(1 for batch in shard.batches for _ in replay(batch)) == shard.positions > 0
+    assert (
+        sum(1 for batch in shard.batches for _ in labelled_positions(batch)) == shard.positions > 0
+    )
     assert len(Dataset([shard], None, 0).read(Window(shard.batches))) == shard.positions

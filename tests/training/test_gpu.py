@@ -131,7 +131,7 @@ def test_outputs_and_gradients_are_those_of_autograd(samples, make, shape, monke
 
 def test_the_loss_is_that_of_the_processor(samples):
     layers, order = (
-        shaken(random_layers(192, 8, 8, seed=1)),
+        shaken(random_layers(192, 8, 72, seed=1)),
         np.arange(len(samples), dtype=np.int32),
     )
     loss = NetworkModel(layers, threads=1).loss(0, samples, order, learn=False)
@@ -168,8 +168,8 @@ def test_a_step_is_the_one_that_the_processor_takes(samples):
 
 @pytest.mark.skipif(DEVICE == "cpu", reason="the interpreter is too slow to learn anything")
 @pytest.mark.parametrize("make", [random_layers, random_deep_layers])
-def test_training_learns(teacher, samples, make):
-    data = GpuStream(FreshPositions(teacher, SCALE, threads=1), 4_000_000, samples[:0], DEVICE)
+def test_training_learns(teacher, make):
+    data = GpuStream(FreshPositions(teacher, SCALE, threads=1), 4_000_000, DEVICE)
     model = GpuModel(make(64, 2, 2, seed=1), DEVICE)
     reports = list(GpuTrainer(model, data, rate=0.008, seed=1).run(lambda done: None))
     assert reports[-1].positions == 4_000_000

@@ -215,6 +215,8 @@ def test_a_mixture_has_every_stored_position_and_as_many_fresh_ones(teacher):
         ([FORMAT_1_SHARD, "--gpu"], "not from shards"),
         ([FORMAT_1_SHARD, "--starts", FORMAT_1_SHARD], "--starts has no meaning"),
         ([FORMAT_1_SHARD, "--king-buckets", 17], "king buckets, 17"),
+        ([FORMAT_1_SHARD, "--buckets", 16], "nor one of 24, 40"),
+        ([FORMAT_1_SHARD, "--buckets", 24, "--deep"], "buckets, 24, is not from 1 to 8"),
         ([FORMAT_1_SHARD, "--start-from", FORMAT_1_SHARD], "not a Keelback network"),
     ],
 )

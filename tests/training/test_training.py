@@ -40,9 +40,10 @@ from support.commands import DATA, run_keelback
 FORMAT_1_SHARD = DATA / "format-1.shard"
 
 
-def test_the_trainer_computes_the_network_and_its_gradient(shard, data):
-    network = random_network(128, 4, king_buckets=4)  # some neurons are clipped at each end
-    layers = grown(network, 128, 4, 4, seed=1)
+@pytest.mark.parametrize("buckets", [4, 120])
+def test_the_trainer_computes_the_network_and_its_gradient(shard, data, buckets):
+    network = random_network(128, buckets, king_buckets=4)  # some neurons are clipped at each end
+    layers = grown(network, 128, 4, buckets, seed=1)
     model = NetworkModel(layers, threads=1)
     # Lone samples, and then three runs.
     order = np.r_[100:2400:80, 2 * RUN : 3 * RUN, 0 : 2 * RUN - 3].astype(np.int32)
@@ -216,6 +217,14 @@ def test_a_grown_network_starts_with_the_same_scores(network_of, king_buckets, s
         board = random_game(seed=king, plies=2 * king)
         if board.king(chess.BLACK) != king:
             board.set_piece_at(king, board.remove_piece_at(board.king(chess.WHITE)))
+        assert exact_score(large, board) == pytest.approx(exact_score(small, board))
+
+
+@pytest.mark.parametrize(("few", "many"), [(2, 24), (8, 72), (24, 120)])
+def test_buckets_for_more_leads_start_with_the_same_scores(few, many):
+    small = random_network(64, few)
+    large = grown(small, 64, 1, many, seed=1).quantised()
+    for board in (random_game(seed, 3 * seed) for seed in range(60)):
         assert exact_score(large, board) == pytest.approx(exact_score(small, board))
 
 

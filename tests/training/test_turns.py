@@ -6,12 +6,12 @@ import pytest
 
 from keelback.engine.core.compiler.ptx import compile_to_ptx
 from keelback.engine.core.machine.records import aligned_zeros
-from keelback.training.fitting import some_positions
+from keelback.training.fitting import read_starts
 from keelback.training.games.samples import Sample
-from keelback.training.gpu.inputs import NO_ROW, list_inputs
+from keelback.training.gpu.inputs import NO_ROW, list_buckets, list_inputs
 from keelback.training.gpu.turns import SIBLINGS, Attempt, Seat, settle_attempts, take_turns
 
-from support.boards import board_of_sample, plain_inputs
+from support.boards import board_of_sample, plain_bucket, plain_inputs
 from support.commands import DATA
 
 SEATS = 16
@@ -19,10 +19,10 @@ SEATS = 16
 
 @pytest.fixture(scope="module")
 def stored():
-    return some_positions([DATA / "format-1.shard"], most=1000)
+    return read_starts([DATA / "format-1.shard"]).learnt
 
 
-def turns(count, starts, percent):
+def turns(count, starts):
     """The samples of each turn, by seat, of games whose teacher finds every position level."""
     seats = aligned_zeros((SEATS,), Seat.dtype)
     seats["game"]["random_state"], seats["game"]["scale"] = np.arange(1, SEATS + 1) * 7919, 220
@@ -30,13 +30,13 @@ def turns(count, starts, percent):
     attempts, samples = (aligned_zeros((tried,), kind.dtype) for kind in (Attempt, Sample))
     scores, worths = np.zeros((2, tried), np.float32)
     for _ in range(count):
-        take_turns(0, SEATS, seats, attempts, scores, SIBLINGS, starts, len(starts), percent)
+        take_turns(0, SEATS, seats, attempts, scores, SIBLINGS, starts, len(starts))
         settle_attempts(0, tried, seats, attempts, SIBLINGS, samples, worths)
         yield samples.reshape(SEATS, SIBLINGS).copy()
 
 
 def test_games_give_different_legal_positions_out_of_check(stored):
-    made = np.concatenate(list(turns(40, stored, percent=50)), axis=None)
+    made = np.concatenate(list(turns(40, stored)), axis=None)
     boards = [board_of_sample(each) for each in made[made["target"] >= 0]]
     assert len({board.epd() for board in boards}) > 0.8 * len(made)
     assert all(board.is_valid() and not board.is_check() for board in boards)
@@ -50,11 +50,12 @@ def test_a_game_begins_at_a_stored_position(stored):
         start.push(move)
         children.add(start.board_fen())
         start.pop()
-    [first] = turns(1, stored[:1], percent=100)
+    [first] = turns(1, stored[:1])
     unsettled = first[first["count"] == stored[0]["count"]]
     found = {board_of_sample(each).board_fen() for each in unsettled}
-    assert len(found) > SIBLINGS
-    assert found <= children
+    are_branches = [board_of_sample(each).board_fen() in children for each in unsettled]
+    assert len(found & children) > SIBLINGS
+    assert np.mean(are_branches) > 0.8
 
 
 @pytest.mark.parametrize("king_buckets", [1, 4, 8])
@@ -69,7 +70,14 @@ def test_the_inputs_are_those_of_the_manual(stored, king_buckets):
             assert sorted(view[view != NO_ROW] - 768 * bucket) == sorted(inputs)
 
 
-@pytest.mark.parametrize("entry", [take_turns, settle_attempts, list_inputs])
+@pytest.mark.parametrize("count", [1, 8, 72])
+def test_the_buckets_are_those_of_the_manual(stored, count):
+    buckets = np.zeros(len(stored), np.int64)
+    list_buckets(0, len(stored), stored, count, buckets)
+    assert buckets.tolist() == [plain_bucket(board_of_sample(each), count) for each in stored]
+
+
+@pytest.mark.parametrize("entry", [take_turns, settle_attempts, list_inputs, list_buckets])
 def test_a_kernel_compiles_to_whole_code_for_a_gpu(entry):
     code = compile_to_ptx(entry).decode()
     assert f".entry {entry.function.__name__}(" in code

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import random
 import threading
 from collections.abc import Iterator
@@ -9,16 +10,24 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import chess
+import numpy as np
 
+from ...common.errors import KeelbackError
 from ...engine.compiled.bridge import position_of
+from ...engine.core.board.moves import PIECES
+from ...openings.starts import Start, Starts
 from ...runners.workers.executor import Executor
-from .game import TrainingGame
+from .game import HAS_OPENING, HEADER_WORDS, TrainingGame
+from .opening import opening_words, set_up_opening
 from .selfplay import SelfPlayer, SelfPlaySettings
 from .shards import Batch, Shard, append_batch
 from .teacher import Teacher, TeacherSettings
 
 MAX_BATCH_POSITIONS = 20_000  # the most work that a kill can waste, for each worker
 MIN_BATCHES = 20  # so that even a tiny shard has games to hold out
+USUAL_POSITIONS_A_GAME = 100
+MOST_BARREN_BATCHES = 20
+NO_WORDS = np.zeros(0, np.int16)
 
 Source = SelfPlaySettings | TeacherSettings
 
@@ -35,6 +44,13 @@ class Job:
     scale: int
     seed: int
     batch_positions: int
+    last_ply: int  # 0 for whole games
+
+
+@dataclass(frozen=True)
+class BatchTask:
+    number: int
+    openings: tuple[Start, ...]  # a game for each; with none, games until the batch is full
 
 
 # Those of this worker process. A Dask worker plays on several threads, and each needs its own.
@@ -56,37 +72,62 @@ def close_players() -> None:
         _players.popitem()[1].close()
 
 
-def play_batch(job: Job, number: int) -> Batch:
-    """The same job and number give the same games, whichever worker plays them."""
+def play_batch(job: Job, task: BatchTask) -> Batch:
+    """The same job and task give the same games, whichever worker plays them."""
     player = _player_for(job.source)
     player.forget()
     game = TrainingGame()
-    game.initial = position_of(chess.Board())
-    game.scale = job.scale
-    game.random_state = random.Random(f"{job.seed}/{number}").getrandbits(62) + 1
-    games, positions = [], 0
-    while positions < job.batch_positions:
+    game.initial, game.is_opened = position_of(chess.Board()), bool(task.openings)
+    game.scale, game.last_ply = job.scale, job.last_ply
+    game.random_state = random.Random(f"{job.seed}/{task.number}").getrandbits(62) + 1
+    games: list[bytes] = []
+    positions = 0
+    while len(games) < len(task.openings) if task.openings else positions < job.batch_positions:
+        opening = _open(game, task.openings[len(games)]) if task.openings else NO_WORDS
         player.play_game(game)
-        games.append(game.data["words"][: game.length].astype("<i2").tobytes())
+        header, entries = np.split(game.data["words"][: game.length], [HEADER_WORDS])
+        header[1] += HAS_OPENING if task.openings else 0
+        games.append(np.concatenate([header, opening, entries], dtype="<i2").tobytes())
         positions += game.labels
-    return Batch(number, len(games), positions, b"".join(games))
+    return Batch(task.number, len(games), positions, b"".join(games))
+
+
+def _open(game: TrainingGame, start: Start) -> np.ndarray:
+    words = opening_words(start.board())
+    if not set_up_opening(game.initial, words, 0, np.zeros(PIECES, np.int64)):
+        raise KeelbackError(f"no training game can start from {start.board().fen()}")
+    return words
+
+
+def _tasks(job: Job, openings: Starts | None) -> Iterator[BatchTask]:
+    games = math.ceil(job.batch_positions / USUAL_POSITIONS_A_GAME)
+    for number in itertools.count():
+        yield BatchTask(number, tuple(itertools.islice(openings or (), games)))
 
 
 def batch_size_for(positions: int) -> int:
     return max(1, min(MAX_BATCH_POSITIONS, positions // MIN_BATCHES))
 
 
-def fill_shard(shard: Shard, job: Job, positions: int, executor: Executor) -> Iterator[Batch]:
+def fill_shard(
+    shard: Shard, job: Job, openings: Starts | None, positions: int, executor: Executor
+) -> Iterator[Batch]:
     """Add the batches that the shard lacks until it has so many positions, yielding each."""
     stored, total = {batch.number for batch in shard.batches}, shard.positions
     lost = set(range(max(stored, default=0))) - stored if shard.damage else set()
     if total >= positions and not lost:
         return
-    missing = (number for number in itertools.count() if number not in stored)
+    missing = (task for task in _tasks(job, openings) if task.number not in stored)
+    barren = 0  # batches in a row
     for batch in executor.map_unordered(functools.partial(play_batch, job), missing):
+        lost.discard(batch.number)
+        barren = 0 if batch.positions else barren + 1
+        if barren == MOST_BARREN_BATCHES:
+            raise KeelbackError("the games from these openings have no position to learn from")
+        if barren:
+            continue
         append_batch(shard.path, batch)
         yield batch
         total += batch.positions
-        lost.discard(batch.number)
         if total >= positions and not lost:
             return

@@ -1,8 +1,8 @@
 """A training game as it is played and written down, in compiled code.
 
 A game is a run of 16-bit words: the number of entries, the result, and then two words an entry.
-An entry is a move, and the score of the position after it for the side then to move. All games
-start from the initial position.
+An entry is a move, and the score of the position after it for the side then to move. A stored
+game starts from the initial position, unless an `opening.py` comes between its result and entries.
 """
 
 from ...engine.core.board.bitboards import WHITE
@@ -24,6 +24,7 @@ HEADER_WORDS = 2
 ASIDE = 1 << 15  # set in a move that was scored but not played
 NO_LABEL = -(1 << 15)  # the score of a position that is not to be learnt from
 BLACK_WON, DRAWN, WHITE_WON, NO_RESULT = range(4)
+HAS_OPENING = 4  # added to the result
 
 MAX_GAME_PLIES = 400
 MAX_ENTRIES_A_PLY = 32
@@ -41,6 +42,7 @@ PLAY_ON_ONE_GAME_IN = 5
 
 class TrainingGame(Record):
     initial: Position
+    is_opened: bool  # `initial` is varied already, so it needs no random moves
     position: Position
     after: Position  # scratch
     legal: Array[U16] = array(MAX_MOVES)
@@ -52,6 +54,7 @@ class TrainingGame(Record):
     labels: I64
     scale: I64  # the score at which the expected result is 1 / (1 + 1/e), or 73%
     plays_on: bool
+    last_ply: I64  # if not zero, the game stops there with no result
     lead: I64  # plies for which White has been decisively ahead; negative for Black
     random_state: I64  # never zero
 
@@ -117,7 +120,7 @@ def start_game(game: TrainingGame) -> None:
         attempts += 1
         begin_at_initial(game)
         plies = MIN_RANDOM_PLIES + random_below(game, MAX_RANDOM_PLIES - MIN_RANDOM_PLIES + 1)
-        while game.legal_count and game.ply < plies:
+        while game.legal_count and game.ply < plies and not game.is_opened:
             play(game, game.legal[random_below(game, game.legal_count)], NO_LABEL)
     game.plays_on = random_below(game, PLAY_ON_ONE_GAME_IN) == 0
 
@@ -152,4 +155,4 @@ def adjudicate(game: TrainingGame, score: int) -> bool:
         or (abs(game.lead) >= DECISIVE_PLIES and not game.plays_on)
     ):
         game.words[1] = DRAWN if game.lead == 0 else WHITE_WON if game.lead > 0 else BLACK_WON
-    return game.words[1] != NO_RESULT
+    return game.words[1] != NO_RESULT or game.ply == game.last_ply

@@ -4,12 +4,15 @@ import math
 
 from ...engine.core.board.bitboards import WHITE
 from ...engine.core.board.movegen import is_legal
+from ...engine.core.board.moves import PIECES, type_of
 from ...engine.core.board.play import make_move
 from ...engine.core.board.position import Position, king_square, occupied
+from ...engine.core.eval.nnue import WORTH_IN_PAWNS
 from ...engine.core.machine.intrinsics import copy_record, lowest, without_lowest
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import F32, I16, I64, U8, Array, Record, array
-from .game import ASIDE, HEADER_WORDS, NO_LABEL, NO_RESULT, WHITE_WON
+from .game import ASIDE, HAS_OPENING, HEADER_WORDS, NO_LABEL, NO_RESULT, WHITE_WON
+from .opening import OPENING_WORDS, set_up_opening
 
 DAMAGED = -1
 RUN = 16  # samples in a row, and so from one part of one game, that may be learnt from together
@@ -28,6 +31,7 @@ class Replay(Record):
     initial: Position
     position: Position
     after: Position
+    men: Array[I64] = array(PIECES)  # scratch
     scale: F32  # of the labels
     result_weight: F32  # the share of a target that is the game's result and not the label
     first: I64  # the labels wanted are range(first, ..., stride)
@@ -61,6 +65,16 @@ def write_sample(sample: Sample, position: Position, target: float) -> None:
     sample.kings[1] = king_square(position, position.side ^ 1)
 
 
+@kernel
+def lead_in(sample: Sample) -> int:
+    """As `material_lead`."""
+    lead = 0
+    for man in range(sample.count):
+        piece = sample.pieces[man]
+        lead += WORTH_IN_PAWNS[type_of(piece)] * (1 - 2 * ((piece ^ sample.side) & 1))
+    return lead
+
+
 @entry_point
 def decode(
     replay: Replay, words: Array[I16], length: int, samples: Array[Sample], room: int
@@ -69,11 +83,16 @@ def decode(
     position, after, start, count = replay.position, replay.after, 0, 0
     labels_to_skip = replay.first
     while start + HEADER_WORDS <= length:
-        end, result = start + HEADER_WORDS + 2 * words[start], words[start + 1]
-        if not start < end <= length:
+        has_opening, result = words[start + 1] & HAS_OPENING, words[start + 1] & ~HAS_OPENING
+        first_entry = start + HEADER_WORDS + (OPENING_WORDS if has_opening else 0)
+        end = first_entry + 2 * words[start]
+        if not first_entry <= end <= length:
             return DAMAGED
-        copy_record(position, replay.initial)
-        for entry in range(start + HEADER_WORDS, end, 2):
+        if not has_opening:
+            copy_record(position, replay.initial)
+        elif not set_up_opening(position, words, start + HEADER_WORDS, replay.men):
+            return DAMAGED
+        for entry in range(first_entry, end, 2):
             move, label = words[entry] & (ASIDE - 1), words[entry + 1]
             is_played, is_wanted = (
                 not words[entry] & ASIDE,

@@ -66,7 +66,7 @@ def play_against_self(game: TrainingGame, thread: Thread, plan: Deliberation) ->
         score, move = plan.score, thread.root_moves[0]
         # A static evaluation cannot see a tactic, so it learns only from quiet positions.
         is_quiet = not game.position.checkers and not is_tactical(game.position, move)
-        if is_quiet and abs(score) < KNOWN_WIN:
+        if is_quiet and abs(score) < KNOWN_WIN and game.ply > 0:
             label_last_entry(game, score)
         play(game, move, NO_LABEL)
         if adjudicate(game, -score):

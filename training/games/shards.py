@@ -16,7 +16,7 @@ from ...common.outputs import append_whole, atomic_writer, write_atomically
 
 SUFFIX = ".shard"
 MAGIC = b"KEELDATA"
-VERSION = 1
+VERSION = 2
 FILE_HEADER = struct.Struct("<8sII")  # magic, version, length of the JSON description
 BATCH_HEADER = struct.Struct("<5I")  # number, games, positions, length and CRC-32 of the games
 HEADER_CHECK = struct.Struct("<I")  # CRC-32 of the batch header

@@ -13,7 +13,7 @@ import triton.language as tl
 from ...engine.core.board.moves import KING
 from ...engine.core.eval.architecture import BIAS_INPUT, MAX_PIECES
 from ..games.samples import Sample
-from .inputs import list_inputs
+from .inputs import list_buckets, list_inputs
 from .launch import launch
 from .turns import SIBLINGS
 
@@ -37,7 +37,9 @@ def inputs_of(samples: torch.Tensor, king_buckets: int) -> torch.Tensor:
 
 
 def output_buckets_of(samples: torch.Tensor, buckets: int) -> torch.Tensor:
-    return (field_of(samples, "count").long() - 1) * buckets // MAX_PIECES
+    chosen = samples.new_empty(len(samples), dtype=torch.int64)
+    launch(list_buckets, len(samples), samples, buckets, chosen)
+    return chosen
 
 
 def packed(hidden: torch.Tensor) -> torch.Tensor:

@@ -1,11 +1,11 @@
-"""From samples to the rows of hidden weights that each side's view of them switches on."""
+"""From samples to the rows of hidden weights that each side's view switches on, and to buckets."""
 
 from ...engine.core.eval.architecture import INPUTS, MAX_PIECES
-from ...engine.core.eval.nnue import king_bucket_of, viewpoint
+from ...engine.core.eval.nnue import king_bucket_of, output_bucket_of, viewpoint
 from ...engine.core.machine.intrinsics import lowest, without_lowest
 from ...engine.core.machine.jit import entry_point
-from ...engine.core.machine.records import I16, Array
-from ..games.samples import Sample
+from ...engine.core.machine.records import I16, I64, Array
+from ..games.samples import Sample, lead_in
 from ..labelling.teacher_network import KING_SQUARES, teacher_bucket_of
 
 NO_ROW = -1
@@ -29,3 +29,12 @@ def list_inputs(
                 row = bucket * INPUTS + ((sample.pieces[place] << 6 | lowest(squares)) ^ view)
                 squares = without_lowest(squares)
             rows[index * MAX_PIECES + place] = row
+
+
+@entry_point
+def list_buckets(
+    first: int, end: int, samples: Array[Sample], output_buckets: int, buckets: Array[I64]
+) -> None:
+    for index in range(first, end):
+        sample = samples[index]
+        buckets[index] = output_bucket_of(sample.count, lead_in(sample), output_buckets)

@@ -18,8 +18,6 @@ WINDOW_POSITIONS = 1 << 27  # 6 GB
 MOST_SEATS, FEWEST_SEATS = 1 << 16, 4  # 6 GB too
 TURNS_A_WINDOW = 256  # or more: a few games for each seat
 TRIES, KEPT = 8, 8
-STORED_START_PERCENT = 80  # of the games. They are short, and give about half of the samples
-MOST_START_LEAD = 0.25  # in expected result: a game that is already decided teaches little
 
 
 class Hall:
@@ -47,7 +45,7 @@ class Hall:
 
     def _turn(self) -> torch.Tensor:
         seats, attempts, samples, scores = self._seats, self._attempts, self._samples, self._scores
-        stored = self._starts, len(self._starts), STORED_START_PERCENT
+        stored = self._starts, len(self._starts)
         launch(take_turns, len(seats), seats, attempts, scores, TRIES, *stored)
         launch(settle_attempts, len(attempts), seats, attempts, TRIES, samples, scores)
         scores *= self._teacher.scores(samples)
@@ -57,15 +55,11 @@ class Hall:
 
 
 class GpuStream:
-    """`starts` are samples for games to begin from, and may be none."""
-
-    def __init__(
-        self, fresh: FreshPositions, positions: int, starts: np.ndarray, device: str
-    ) -> None:
+    def __init__(self, fresh: FreshPositions, positions: int, device: str) -> None:
         self._teacher, self._scale = BatchTeacher(fresh.teacher, device), fresh.scale
         self.positions, held_out = _whole_runs(positions), fresh.held_out(positions)
         self.held_out = as_tensor(np.resize(held_out, _whole_runs(len(held_out))), device)
-        self._starts = as_tensor(starts[abs(starts["target"] - 0.5) < MOST_START_LEAD], device)
+        self._starts = as_tensor(fresh.starts.learnt, device)
         size = min(_whole_runs(math.ceil(positions / MIN_WINDOWS)), WINDOW_POSITIONS)
         self._window = self._starts.new_empty((size, Sample.dtype.itemsize))
         self._hall: Hall | None = None

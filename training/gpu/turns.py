@@ -7,34 +7,26 @@ position, and the teacher scores all those at once. The scores choose the moves 
 from ...engine.core.board.bitboards import bit
 from ...engine.core.board.movegen import generate_quiet, generate_tactical
 from ...engine.core.board.moves import (
-    KING,
     MAX_MOVES,
     NO_MOVE,
     PIECES,
-    ROOK,
     origin_of,
-    piece_of,
     type_of,
 )
-from ...engine.core.board.play import make_move, set_up
-from ...engine.core.board.position import NO_SQUARE, Position, is_dead, is_tactical
+from ...engine.core.board.play import make_move
+from ...engine.core.board.position import Position, is_dead, is_tactical
 from ...engine.core.board.see import gains_at_least
 from ...engine.core.board.threats import find_threats
-from ...engine.core.machine.intrinsics import divide, lowest, scale_to_range, without_lowest
-from ...engine.core.machine.jit import entry_point, kernel, large_kernel
+from ...engine.core.machine.intrinsics import divide, scale_to_range
+from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import F32, I16, I32, I64, U16, Array, Record, array
 from ...engine.core.search.history import SQUARES_MASK
 from ..games.game import (
-    MAX_GAME_PLIES,
     NO_LABEL,
-    PLAY_ON_ONE_GAME_IN,
     TrainingGame,
-    adjudicate,
-    begin_at_initial,
     has_occurred,
     play,
     random_below,
-    start_game,
 )
 from ..games.samples import Sample, write_sample
 from ..labelling.labeller import (
@@ -44,22 +36,20 @@ from ..labelling.labeller import (
     MAX_WANTED_LEAD,
     SHORTFALL_PER_PLY_OF_REST,
     appeal_of,
-    has_had_its_share,
     has_rule,
+    is_finished,
     percent_of_score,
     safest_from,
     winning_capture,
 )
+from ..labelling.stored_starts import begin_game
 from ..labelling.teacher_network import POINTS_PER_PAWN
-from ..labelling.varied_starts import choose_start
 
 SIBLINGS = 8  # moves of one position whose samples are learnt from together
 UNWANTED = -1.0  # the target of a sample that only fills its place
 
 # The moves with the least delay are tried. It is in plies: those of a move's rest, and these.
 RANDOM_DELAY, ESCAPE_DELAY, QUIET_DELAY, LOSING_DELAY, NEVER = 16, 8, 16, 28, 1000
-STORED_START_PLIES = 24  # a game from a stored position stops before it has strayed far
-E_FILE_KING, CORNER_ROOKS = 4, 0x81
 
 
 class Seat(Record):
@@ -67,7 +57,6 @@ class Seat(Record):
 
     game: TrainingGame
     turn: I64
-    last_ply: I64
     wanted_lead: I64
     resting_until: Array[Array[I32]] = array(2, SQUARES_MASK + 1)  # [side][origin and target]
     delays: Array[I16] = array(MAX_MOVES)
@@ -84,33 +73,9 @@ class Attempt(Record):
 
 
 @kernel
-def set_up_stored(seat: Seat, sample: Sample) -> None:
-    """A sample has no castling rights, so a king and rook at home are taken to have them."""
-    men, squares, castling = seat.squares_of_piece, sample.squares, 0
-    for piece in range(PIECES):
-        men[piece] = 0
-    for index in range(sample.count):
-        men[sample.pieces[index]] |= bit(lowest(squares))
-        squares = without_lowest(squares)
-    for colour in range(2):
-        if men[piece_of(KING, colour)] & bit(E_FILE_KING + 56 * colour):
-            castling |= men[piece_of(ROOK, colour)] & CORNER_ROOKS << 56 * colour
-    set_up(seat.game.initial, men, sample.side, castling, NO_SQUARE, 0)
-
-
-@large_kernel
-def next_game(seat: Seat, starts: Array[Sample], start_count: int, percent: int) -> None:
-    game = seat.game
-    if start_count and random_below(game, 100) < percent:
-        set_up_stored(seat, starts[random_below(game, start_count)])
-        begin_at_initial(game)
-        game.plays_on = random_below(game, PLAY_ON_ONE_GAME_IN) == 0
-        seat.last_ply = STORED_START_PLIES
-    else:
-        choose_start(game, seat.squares_of_piece)
-        start_game(game)
-        seat.last_ply = MAX_GAME_PLIES
-    seat.wanted_lead = random_below(game, MAX_WANTED_LEAD)
+def next_game(seat: Seat, starts: Array[Sample], start_count: int) -> None:
+    begin_game(seat.game, starts, start_count, seat.squares_of_piece)
+    seat.wanted_lead = random_below(seat.game, MAX_WANTED_LEAD)
     seat.turn += MAX_REST  # which ends every move's rest
 
 
@@ -138,8 +103,7 @@ def play_best(seat: Seat, attempts: Array[Attempt], scores: Array[F32], at: int,
         rest = min(divide(shortfall, SHORTFALL_PER_PLY_OF_REST), MAX_REST)
         resting_until[attempts[index].move & SQUARES_MASK] = seat.turn + rest
     play(game, attempts[chosen].move, NO_LABEL)
-    is_over = adjudicate(game, -score_of(attempts[chosen], scores[chosen]))
-    return not (is_over or has_had_its_share(game) or game.ply >= seat.last_ply)
+    return not is_finished(game, -score_of(attempts[chosen], scores[chosen]))
 
 
 @kernel
@@ -173,13 +137,12 @@ def take_turns(
     tries: int,
     starts: Array[Sample],
     start_count: int,
-    percent: int,
 ) -> None:
     """Each seat has `tries` attempts in a row, and a score for the sample of each."""
     for index in range(first, end):
         seat, at = seats[index], index * tries
         if not (seat.turn and play_best(seat, attempts, scores, at, at + tries)):
-            next_game(seat, starts, start_count, percent)
+            next_game(seat, starts, start_count)
         seat.turn += 1
         pick_moves(seat, attempts, at, at + tries)
 

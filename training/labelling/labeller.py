@@ -32,11 +32,10 @@ from ..games.game import (
     has_occurred,
     play,
     random_below,
-    start_game,
 )
 from ..games.samples import Sample, sigmoid, write_sample
+from .stored_starts import begin_game, has_strayed
 from .teacher_network import POINTS_PER_PAWN, Scorer, teacher_score
-from .varied_starts import choose_start
 
 # Scores here are the teacher's centipawns.
 MATED = -10_000
@@ -59,6 +58,8 @@ class Labeller(Record):
     scorer: Scorer
     game: TrainingGame
     samples: Ref[Array[Sample]]
+    starts: Ref[Array[Sample]]
+    start_count: I64
     room: I64
     count: I64
     wanted_lead: I64
@@ -196,10 +197,14 @@ def has_had_its_share(game: TrainingGame) -> bool:
 
 
 @kernel
+def is_finished(game: TrainingGame, score: int) -> bool:
+    return adjudicate(game, score) or has_had_its_share(game) or has_strayed(game, score)
+
+
+@kernel
 def play_one_game(labeller: Labeller) -> None:
     game = labeller.game
-    choose_start(game, labeller.squares_of_piece)
-    start_game(game)
+    begin_game(game, labeller.starts, labeller.start_count, labeller.squares_of_piece)
     labeller.wanted_lead = random_below(game, MAX_WANTED_LEAD)
     for side in range(2):
         for squares in range(SQUARES_MASK + 1):
@@ -211,7 +216,7 @@ def play_one_game(labeller: Labeller) -> None:
         if chosen < 0:
             return
         play(game, game.legal[chosen], NO_LABEL)
-        if adjudicate(game, -labeller.scores[chosen]) or has_had_its_share(game):
+        if is_finished(game, -labeller.scores[chosen]):
             return
 
 

@@ -12,6 +12,7 @@ from ...engine.core.machine.records import aligned_zeros
 from ..games.dataset import Dataset, Window
 from ..games.samples import RUN, Sample
 from .labeller import Labeller, fill_samples
+from .stored_starts import NO_STARTS, StoredStarts
 from .teacher_network import TeacherWeights
 
 # A game's positions are much alike, so a window has to be large to mix many games. 48 bytes each.
@@ -24,23 +25,29 @@ MAX_HELD_OUT, LEARNT_PER_HELD_OUT = 1_000_000, 20
 class FreshPositions:
     """The same name gives the same samples, on any number of threads."""
 
-    def __init__(self, teacher: TeacherWeights, scale: int, threads: int) -> None:
-        self.teacher, self.scale, self._threads = teacher, scale, threads
+    def __init__(
+        self, teacher: TeacherWeights, scale: int, threads: int, starts: StoredStarts = NO_STARTS
+    ) -> None:
+        self.teacher, self.scale, self._threads, self.starts = teacher, scale, threads, starts
 
     def make(self, name: str, count: int) -> np.ndarray:
         return self.make_in(aligned_zeros((count,), Sample.dtype), name)
 
     def make_in(self, samples: np.ndarray, name: str) -> np.ndarray:
-        starts = range(0, len(samples), PART_POSITIONS)
-        names = (f"{name}/{start}" for start in starts)
-        parts = (samples[start : start + PART_POSITIONS] for start in starts)
+        firsts = range(0, len(samples), PART_POSITIONS)
+        names = (f"{name}/{first}" for first in firsts)
+        parts = (samples[first : first + PART_POSITIONS] for first in firsts)
         with ThreadPoolExecutor(self._threads) as pool:
             list(pool.map(self._fill, names, parts))
         return samples
 
     def held_out(self, learnt: int) -> np.ndarray:
         """They are the same for every seed, so runs compare."""
-        return self.make("held out", min(math.ceil(learnt / LEARNT_PER_HELD_OUT), MAX_HELD_OUT))
+        count = min(math.ceil(learnt / LEARNT_PER_HELD_OUT), MAX_HELD_OUT)
+        starts = self.starts._replace(learnt=self.starts.held_out)
+        return FreshPositions(self.teacher, self.scale, self._threads, starts).make(
+            "held out", count
+        )
 
     def _fill(self, name: str, samples: np.ndarray) -> None:
         labeller = Labeller()
@@ -48,6 +55,7 @@ class FreshPositions:
         scorer.weights, labeller.game.scale = self.teacher, self.scale
         labeller.game.random_state = random.Random(name).getrandbits(62) + 1
         labeller.samples, labeller.room = samples, len(samples)
+        labeller.starts, labeller.start_count = self.starts.learnt, len(self.starts.learnt)
         fill_samples(labeller)
 
 

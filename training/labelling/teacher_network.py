@@ -119,7 +119,7 @@ def run_last_layers(scorer: Scorer, stack: Stack) -> int:
 @entry_point
 def teacher_score(scorer: Scorer, position: Position) -> int:
     """For the side to move, in the teacher's points."""
-    weights, bucket = scorer.weights, output_bucket_of(popcount(occupied(position)), STACKS)
+    weights, bucket = scorer.weights, output_bucket_of(popcount(occupied(position)), 0, STACKS)
     direct = 0
     for half in range(2):
         colour = position.side ^ half

@@ -20,7 +20,7 @@ TILE_OF_VERSION_1 = np.dtype(
     [("hidden", "<f4", (INPUTS + 1, 32)), ("output", "<f4", (8, 2, 32)), ("bias", "<f4", (16,))]
 )
 SETTINGS_OF_VERSION_1 = {"king_buckets": 1, "start_from": None, "teacher": None, "scale": None}
-SETTINGS_BEFORE_GPUS = {"gpu": False}
+SETTINGS_BEFORE_GPUS = {"gpu": False, "starts": 0}
 SETTINGS_OF_VERSION_2 = {"deep": False}
 
 

@@ -13,8 +13,8 @@ from ...engine.core.eval.architecture import (
     FIRST,
     FIRST_ONE,
     HIDDEN_ONE,
-    MAX_BUCKETS,
     MAX_WIDTH,
+    PIECE_BUCKETS,
     PRODUCT_ONE,
     PRODUCT_SHIFT,
 )
@@ -63,9 +63,9 @@ class RoundedFirst(Record):
     """The first small layer's weights as the engine has them, twice over."""
 
     # [output bucket][side, tile, lane][neuron]
-    rows: Array[Array[Array[F32]]] = array(MAX_BUCKETS, MAX_WIDTH, FIRST)
+    rows: Array[Array[Array[F32]]] = array(PIECE_BUCKETS, MAX_WIDTH, FIRST)
     # [output bucket][side, tile][neuron, lane]
-    columns: Array[Array[Array[F32]]] = array(MAX_BUCKETS, 2 * MAX_TILES, FIRST * PRODUCTS)
+    columns: Array[Array[Array[F32]]] = array(PIECE_BUCKETS, 2 * MAX_TILES, FIRST * PRODUCTS)
 
 
 class DeepPass(Record):

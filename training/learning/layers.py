@@ -1,5 +1,6 @@
 """A network's weights as floats: new ones, a smaller network's grown, and back to integers."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,13 @@ from ...engine.core.eval.architecture import (
     INPUTS,
     LATE_ONE,
     MAX_PIECES,
+    MOST_LEAD,
     NEURON_ONE,
     OUTPUT_ONE,
     SECOND,
     king_bucket_map,
 )
+from ...engine.core.eval.nnue import output_bucket_of
 
 FIRST_HIDDEN_SPREAD = 0.04
 FIRST_HIDDEN_BIAS = 0.15  # so that every neuron starts out alive
@@ -77,7 +80,7 @@ def _rounded(layers: AnyLayers, ones: dict[str, int]) -> list[np.ndarray]:
 
 def random_layers(width: int, king_buckets: int, output_buckets: int, seed: int) -> Layers:
     """The buckets start out the same, so they agree on what each neuron is for."""
-    check_shape(width, king_buckets, output_buckets)
+    check_shape(width, king_buckets, output_buckets, is_deep=False)
     random = np.random.default_rng(seed)
     hidden = random.normal(0, FIRST_HIDDEN_SPREAD, (1, INPUTS + 1, width))
     hidden[:, BIAS_INPUT] = FIRST_HIDDEN_BIAS
@@ -88,6 +91,7 @@ def random_layers(width: int, king_buckets: int, output_buckets: int, seed: int)
 
 
 def random_deep_layers(width: int, king_buckets: int, output_buckets: int, seed: int) -> DeepLayers:
+    check_shape(width, king_buckets, output_buckets, is_deep=True)
     random = np.random.default_rng([seed, 1])
 
     def weights(*shape: int) -> np.ndarray:
@@ -124,7 +128,7 @@ def grown(
     layers = new_layers(width, king_buckets, output_buckets, seed)
     old_bucket = dict(zip(*map(king_bucket_map, (king_buckets, network.king_buckets)), strict=True))
     kings = [old_bucket[bucket] for bucket in range(king_buckets)]
-    outputs = _origins(network.output_buckets, output_buckets, MAX_PIECES)
+    outputs = _origins(network.output_buckets, output_buckets)
     # Each half of a deep network's neurons grows at its own end, so that twins stay twins. The
     # same goes for its products, of which each side has half.
     kept = np.arange(width).reshape(1 + is_deep, -1)[:, : network.width // (1 + is_deep)].ravel()
@@ -140,6 +144,8 @@ def grown(
     return layers
 
 
-def _origins(old: int, new: int, cases: int) -> list[int]:
-    """For each new bucket, the old one of its last case. Buckets share the cases out in order."""
-    return list({case * new // cases: case * old // cases for case in range(cases)}.values())
+def _origins(old: int, new: int) -> list[int]:
+    """For each new output bucket, the old one of its last case."""
+    cases = itertools.product(range(1, MAX_PIECES + 1), range(-MOST_LEAD, MOST_LEAD + 1))
+    origins = {output_bucket_of(*case, new): output_bucket_of(*case, old) for case in cases}
+    return [origins[bucket] for bucket in range(new)]

@@ -1,5 +1,6 @@
 """The head of a single-layer network: a weighted sum of the hidden neurons' squares."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -39,7 +40,7 @@ GRADIENT_ONE = 1 << 15
 class SingleHeadWeights(Record):
     """Or their gradient."""
 
-    output_bias: Array[F32] = array(LANES_32)  # [output bucket]
+    output_bias: Array[F32] = array(math.ceil(MAX_BUCKETS / LANES_32) * LANES_32)  # [output bucket]
     # [output bucket][ours or theirs][neuron]
     output: Array[Array[Array[F32]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
 

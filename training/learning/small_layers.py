@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...engine.core.eval.architecture import BYPASS, FIRST, MAX_BUCKETS, MAX_WIDTH, SECOND
+from ...engine.core.eval.architecture import BYPASS, FIRST, MAX_WIDTH, PIECE_BUCKETS, SECOND
 from ...engine.core.machine.jit import kernel, large_kernel
 from ...engine.core.machine.records import F32, Array, Record, array
 from ...engine.core.machine.vectors import (
@@ -19,12 +19,12 @@ from .floats import add_vector, clip, is_between
 class DeepHeadWeights(Record):
     """Or their gradient. They are laid out as in `DeepLayers`, and FIRST floats are one vector."""
 
-    output: Array[Array[F32]] = array(MAX_BUCKETS, SECOND)
+    output: Array[Array[F32]] = array(PIECE_BUCKETS, SECOND)
     output_bias: Array[F32] = array(LANES_32)
-    first: Array[Array[Array[F32]]] = array(MAX_BUCKETS, MAX_WIDTH, FIRST)
-    first_bias: Array[Array[F32]] = array(MAX_BUCKETS, FIRST)
-    second: Array[Array[Array[F32]]] = array(MAX_BUCKETS, 2 * FIRST, SECOND)
-    second_bias: Array[Array[F32]] = array(MAX_BUCKETS, SECOND)
+    first: Array[Array[Array[F32]]] = array(PIECE_BUCKETS, MAX_WIDTH, FIRST)
+    first_bias: Array[Array[F32]] = array(PIECE_BUCKETS, FIRST)
+    second: Array[Array[Array[F32]]] = array(PIECE_BUCKETS, 2 * FIRST, SECOND)
+    second_bias: Array[Array[F32]] = array(PIECE_BUCKETS, SECOND)
 
 
 class SmallNeurons(Record):

@@ -9,7 +9,7 @@ from ...engine.core.eval.nnue import king_bucket_of, output_bucket_of, viewpoint
 from ...engine.core.machine.intrinsics import lowest, prefetch, without_lowest
 from ...engine.core.machine.jit import kernel, large_kernel
 from ...engine.core.machine.records import I16, I32, I64, U8, U16, Array, Record, array
-from ..games.samples import Sample
+from ..games.samples import Sample, lead_in
 
 CHUNK = 8192  # samples
 GROUPS = 2 * MAX_KING_BUCKETS
@@ -71,7 +71,7 @@ def sort_views(
         starts[group + 1] += starts[group]
     for index in range(size):
         sample = samples[order[start + index]]
-        chunk.buckets[index] = output_bucket_of(sample.count, chunk.output_buckets)
+        chunk.buckets[index] = output_bucket_of(sample.count, lead_in(sample), chunk.output_buckets)
         for half in range(2):
             group = group_of(chunk, sample, half)
             view = chunk.views[starts[group]]

@@ -3,8 +3,15 @@
 INPUTS = 768  # piece type (6), ours or theirs (2), square (64)
 BIAS_INPUT = INPUTS  # one more, which is always on: its weights are the hidden layer's biases
 WIDTH_STEP, MAX_WIDTH = 64, 1024  # of the hidden layer, for one side
-MAX_BUCKETS = 8  # sets of output weights, chosen by the number of pieces
 MAX_PIECES = 32
+
+# Each bucket has its own output weights. Up to eight are chosen by the number of pieces. A single
+# layer may have those eight again for each lead in material, since what matters to the side that is
+# ahead is not what matters to the side behind. Beyond the last bucket, all leads count alike.
+PIECE_BUCKETS, MOST_LEAD = 8, 7
+BUCKETS_WITH_LEADS = [PIECE_BUCKETS * (2 * lead + 1) for lead in range(1, MOST_LEAD + 1)]
+MAX_BUCKETS = BUCKETS_WITH_LEADS[-1]
+PAWNS_WORTH = (1, 3, 3, 5, 9, 0)  # of each type of piece, in that lead
 
 # A piece means something else once the king stands elsewhere, so each king bucket has its own
 # hidden weights. A bucket is a run of zones from one of these grids, which are part of the file

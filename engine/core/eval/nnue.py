@@ -41,6 +41,8 @@ from .architecture import (
     MAX_PIECES,
     MAX_WIDTH,
     OUTPUT_ONE,
+    PAWNS_WORTH,
+    PIECE_BUCKETS,
     SCORE_SCALE,
     WIDTH_STEP,
     king_bucket_map,
@@ -53,6 +55,7 @@ SWAP_COLOURS, FLIP_RANKS, FLIP_FILES = 64, 56, 7
 KING_BUCKET: Array[Array[int]] = table(
     [king_bucket_map(buckets) for buckets in range(MAX_KING_BUCKETS + 1)], np.uint8
 )
+WORTH_IN_PAWNS: Array[int] = table(PAWNS_WORTH)
 
 
 class Slab(Record):
@@ -71,7 +74,7 @@ class Weights(Record):
     output_bias: Array[I32] = array(MAX_BUCKETS)
     # [output bucket][ours or theirs][neuron]
     output: Array[Array[Array[I16]]] = array(MAX_BUCKETS, 2, MAX_WIDTH)
-    small_layers: Array[SmallLayers] = array(MAX_BUCKETS)
+    small_layers: Array[SmallLayers] = array(PIECE_BUCKETS)
 
 
 class Accumulator(Record):
@@ -100,8 +103,20 @@ def king_bucket_of(king: int, colour: int, buckets: int) -> int:
 
 
 @kernel
-def output_bucket_of(piece_count: int, buckets: int) -> int:
-    return (piece_count - 1) * buckets // MAX_PIECES
+def material_lead(position: Position) -> int:
+    """Of the side to move, in pawns."""
+    ours, lead = position.by_colour[position.side], 0
+    for piece_type in range(KING):
+        men = position.by_type[piece_type]
+        lead += WORTH_IN_PAWNS[piece_type] * (popcount(men & ours) - popcount(men & ~ours))
+    return lead
+
+
+@kernel
+def output_bucket_of(piece_count: int, lead: int, buckets: int) -> int:
+    most_lead = buckets // (2 * PIECE_BUCKETS)
+    by_pieces = (piece_count - 1) * min(buckets, PIECE_BUCKETS) // MAX_PIECES
+    return by_pieces + PIECE_BUCKETS * (most_lead + max(-most_lead, min(lead, most_lead)))
 
 
 @kernel
@@ -210,7 +225,8 @@ def single_layer_score(
 def network_score(
     weights: Weights, position: Position, accumulator: Accumulator, scratch: Activations
 ) -> int:
-    bucket = output_bucket_of(popcount(occupied(position)), weights.output_buckets)
+    men, lead = popcount(occupied(position)), material_lead(position)
+    bucket = output_bucket_of(men, lead, weights.output_buckets)
     ours, theirs = accumulator.sums[position.side], accumulator.sums[position.side ^ 1]
     if weights.is_deep:
         return deep_score(weights.small_layers[bucket], weights.width, ours, theirs, scratch)

@@ -48,7 +48,7 @@ from support.boards import (
 )
 from support.commands import DATA
 
-NETWORK = random_network(128, 8, king_buckets=8)
+NETWORK = random_network(128, 72, king_buckets=8)
 DEEP_NETWORK = random_deep_network(128, 8, king_buckets=16)
 each_kind = pytest.mark.parametrize("network", [NETWORK, DEEP_NETWORK], ids=["single", "deep"])
 BOARDS = [random_game(seed, 5 * seed) for seed in range(24)]
@@ -125,6 +125,24 @@ def test_the_cache_keeps_nothing_of_another_network():
 @given(games())
 def test_integers_give_what_the_formula_gives(searcher, board):
     assert searcher.evaluate(board) == pytest.approx(exact_score(NETWORK, board), abs=1)
+
+
+@pytest.mark.parametrize("buckets", [1, 3, 8, *shape.BUCKETS_WITH_LEADS])
+def test_each_position_gets_the_bucket_of_its_men_and_its_lead(buckets):
+    network = random_network(64, buckets)
+    searcher = searcher_with(network)
+    expected = [exact_score(network, board) for board in BOARDS]
+    assert [searcher.evaluate(board) for board in BOARDS] == pytest.approx(expected, abs=1)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [*(random_network(64, buckets) for buckets in (9, 16, 136)), random_deep_network(64, 24)],
+)
+def test_a_file_with_buckets_that_mean_nothing_is_refused(tmp_path, network):
+    save_network(network, tmp_path / "a.nnue")
+    with pytest.raises(KeelbackError, match=f"buckets, {network.output_buckets}, is not"):
+        load_network(tmp_path / "a.nnue")
 
 
 @given(games())
@@ -277,7 +295,7 @@ def test_a_network_survives_its_file(tmp_path, network):
 
 
 def test_the_largest_network_is_read_whole(tmp_path):
-    largest = random_deep_network(shape.MAX_WIDTH, shape.MAX_BUCKETS)
+    largest = random_deep_network(shape.MAX_WIDTH, shape.PIECE_BUCKETS)
     largest = dataclasses.replace(largest, hidden=largest.hidden.repeat(shape.MAX_KING_BUCKETS, 0))
     save_network(largest, tmp_path / "a.nnue")
     assert_exact(load_network(tmp_path / "a.nnue"))
@@ -326,7 +344,7 @@ def test_a_sound_file_whose_deep_sums_could_overflow_is_refused(tmp_path):
         (lambda good: good[:8] + struct.pack("<I", VERSION + 1) + good[12:], "newer Keelback"),
         (lambda good: good[:12] + struct.pack("<I", 1 << 31) + good[16:], "width"),
         (lambda good: good[:24] + struct.pack("<I", 17) + good[28:], "king buckets"),
-        (lambda good: good[:28] + bytes([good[28] ^ 1]) + good[29:], "wrong length"),
+        (lambda good: good[:28] + bytes([good[28] ^ 1]) + good[29:], "length|buckets, 72"),
         (lambda good: good[:30], "not a Keelback network"),
         (lambda good: good[:-99] + bytes([good[-99] ^ 1]) + good[-98:], "checksum"),
     ],
