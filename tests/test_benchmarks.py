@@ -19,7 +19,7 @@ from keelback.engine.core.params import QUIESCENCE
 from keelback.engine.reference import piece_square
 from keelback.engine.reference.searcher import ReferenceSearcher
 from keelback.training.datagen_command import TEACHER_LINES
-from keelback.training.games.datagen import Job, close_players, play_batch
+from keelback.training.games.datagen import BatchTask, Job, close_players, play_batch
 from keelback.training.games.teacher import TEACHER_SCALE, TeacherSettings
 from keelback.training.labelling.stream import FreshPositions
 from keelback.training.labelling.teacher_file import load_teacher
@@ -76,10 +76,10 @@ def test_labelling(benchmark, kind, installed, teacher_file):
     if kind == "pipe":
         command, options = installed("stockfish"), (("Hash", "1"),)
         settings = TeacherSettings(command, options, "depth 1", TEACHER_LINES, keeps_close=True)
-        job = Job(settings, TEACHER_SCALE, seed=1, batch_positions=LABELS)
+        job = Job(settings, TEACHER_SCALE, seed=1, batch_positions=LABELS, last_ply=0)
 
         def label():
-            return play_batch(job, next(numbers)).positions
+            return play_batch(job, BatchTask(next(numbers), openings=())).positions
     else:
         fresh = FreshPositions(load_teacher(teacher_file)[0], TEACHER_SCALE, threads=1)
 
