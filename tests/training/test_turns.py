@@ -22,10 +22,15 @@ def stored():
     return read_starts([DATA / "format-1.shard"]).learnt
 
 
-def turns(count, starts):
-    """The samples of each turn, by seat, of games whose teacher finds every position level."""
+@pytest.fixture
+def seats():
     seats = aligned_zeros((SEATS,), Seat.dtype)
     seats["game"]["random_state"], seats["game"]["scale"] = np.arange(1, SEATS + 1) * 7919, 220
+    return seats
+
+
+def turns(seats, count, starts):
+    """The samples of each turn, by seat, of games whose teacher finds every position level."""
     tried = SEATS * SIBLINGS
     attempts, samples = (aligned_zeros((tried,), kind.dtype) for kind in (Attempt, Sample))
     scores, worths = np.zeros((2, tried), np.float32)
@@ -35,14 +40,14 @@ def turns(count, starts):
         yield samples.reshape(SEATS, SIBLINGS).copy()
 
 
-def test_games_give_different_legal_positions_out_of_check(stored):
-    made = np.concatenate(list(turns(40, stored)), axis=None)
+def test_games_give_different_legal_positions_out_of_check(seats, stored):
+    made = np.concatenate(list(turns(seats, 40, stored)), axis=None)
     boards = [board_of_sample(each) for each in made[made["target"] >= 0]]
     assert len({board.epd() for board in boards}) > 0.8 * len(made)
     assert all(board.is_valid() and not board.is_check() for board in boards)
 
 
-def test_a_game_begins_at_a_stored_position(stored):
+def test_a_game_begins_at_a_stored_position(seats, stored):
     start = board_of_sample(stored[0])
     start.castling_rights = chess.BB_CORNERS
     children = set()
@@ -50,12 +55,12 @@ def test_a_game_begins_at_a_stored_position(stored):
         start.push(move)
         children.add(start.board_fen())
         start.pop()
-    [first] = turns(1, stored[:1])
+    [first] = turns(seats, 1, stored[:1])
+    first = first[seats["game"]["is_opened"]]
     unsettled = first[first["count"] == stored[0]["count"]]
     found = {board_of_sample(each).board_fen() for each in unsettled}
-    are_branches = [board_of_sample(each).board_fen() in children for each in unsettled]
-    assert len(found & children) > SIBLINGS
-    assert np.mean(are_branches) > 0.8
+    assert len(found) > SIBLINGS
+    assert found <= children
 
 
 @pytest.mark.parametrize("king_buckets", [1, 4, 8])

@@ -27,7 +27,6 @@ MAX_BATCH_POSITIONS = 20_000  # the most work that a kill can waste, for each wo
 MIN_BATCHES = 20  # so that even a tiny shard has games to hold out
 USUAL_POSITIONS_A_GAME = 100
 MOST_BARREN_BATCHES = 20
-NO_WORDS = np.zeros(0, np.int16)
 
 Source = SelfPlaySettings | TeacherSettings
 
@@ -80,23 +79,28 @@ def play_batch(job: Job, task: BatchTask) -> Batch:
     game.initial, game.is_opened = position_of(chess.Board()), bool(task.openings)
     game.scale, game.last_ply = job.scale, job.last_ply
     game.random_state = random.Random(f"{job.seed}/{task.number}").getrandbits(62) + 1
-    games: list[bytes] = []
-    positions = 0
-    while len(games) < len(task.openings) if task.openings else positions < job.batch_positions:
-        opening = _open(game, task.openings[len(games)]) if task.openings else NO_WORDS
-        player.play_game(game)
-        header, entries = np.split(game.data["words"][: game.length], [HEADER_WORDS])
-        header[1] += HAS_OPENING if task.openings else 0
-        games.append(np.concatenate([header, opening, entries], dtype="<i2").tobytes())
+    games, positions = [], 0
+    for start in task.openings or itertools.repeat(None):
+        games.append(_play_from(start, player, game) if start else _play(player, game))
         positions += game.labels
-    return Batch(task.number, len(games), positions, b"".join(games))
+        if not start and positions >= job.batch_positions:
+            break
+    content = np.concatenate(games, dtype="<i2").tobytes()
+    return Batch(task.number, len(games), positions, content)
 
 
-def _open(game: TrainingGame, start: Start) -> np.ndarray:
-    words = opening_words(start.board())
-    if not set_up_opening(game.initial, words, 0, np.zeros(PIECES, np.int64)):
+def _play(player: GameSource, game: TrainingGame) -> np.ndarray:
+    player.play_game(game)
+    return np.array(game.data["words"][: game.length])
+
+
+def _play_from(start: Start, player: GameSource, game: TrainingGame) -> np.ndarray:
+    opening = opening_words(start.board())
+    if not set_up_opening(game.initial, opening, 0, np.zeros(PIECES, np.int64)):
         raise KeelbackError(f"no training game can start from {start.board().fen()}")
-    return words
+    words = _play(player, game)
+    words[1] += HAS_OPENING
+    return np.insert(words, HEADER_WORDS, opening)
 
 
 def _tasks(job: Job, openings: Starts | None) -> Iterator[BatchTask]:

@@ -22,7 +22,7 @@ SIDE_WORD, CASTLING_WORD, OPENING_WORDS = 64, 65, 66
 def opening_words(board: chess.Board) -> np.ndarray:
     words = np.full(OPENING_WORDS, NO_PIECE, np.uint16)
     for square, piece in board.piece_map().items():
-        words[square] = 2 * (piece.piece_type - chess.PAWN) + (WHITE if piece.color else BLACK)
+        words[square] = piece_of(piece.piece_type - chess.PAWN, WHITE if piece.color else BLACK)
     rooks = board.clean_castling_rights()
     words[SIDE_WORD] = WHITE if board.turn else BLACK
     words[CASTLING_WORD] = rooks & RANK_1 | rooks >> 56 << 8

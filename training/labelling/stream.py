@@ -45,9 +45,8 @@ class FreshPositions:
         """They are the same for every seed, so runs compare."""
         count = min(math.ceil(learnt / LEARNT_PER_HELD_OUT), MAX_HELD_OUT)
         starts = self.starts._replace(learnt=self.starts.held_out)
-        return FreshPositions(self.teacher, self.scale, self._threads, starts).make(
-            "held out", count
-        )
+        others = FreshPositions(self.teacher, self.scale, self._threads, starts)
+        return others.make("held out", count)
 
     def _fill(self, name: str, samples: np.ndarray) -> None:
         labeller = Labeller()

@@ -332,7 +332,9 @@ def test_a_sound_file_whose_deep_sums_could_overflow_is_refused(tmp_path):
         load_network(path)
 
 
-@each_kind
+@pytest.mark.parametrize(
+    "network", [random_network(128, 8, king_buckets=8), DEEP_NETWORK], ids=["single", "deep"]
+)
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -344,7 +346,7 @@ def test_a_sound_file_whose_deep_sums_could_overflow_is_refused(tmp_path):
         (lambda good: good[:8] + struct.pack("<I", VERSION + 1) + good[12:], "newer Keelback"),
         (lambda good: good[:12] + struct.pack("<I", 1 << 31) + good[16:], "width"),
         (lambda good: good[:24] + struct.pack("<I", 17) + good[28:], "king buckets"),
-        (lambda good: good[:28] + bytes([good[28] ^ 1]) + good[29:], "length|buckets, 72"),
+        (lambda good: good[:28] + bytes([good[28] ^ 1]) + good[29:], "wrong length"),
         (lambda good: good[:30], "not a Keelback network"),
         (lambda good: good[:-99] + bytes([good[-99] ^ 1]) + good[-98:], "checksum"),
     ],
