@@ -63,7 +63,7 @@ class Starts:
 
     Those before the `first` come last. Only the syntax of a file is checked at once. An entry is
     set up on a board when its turn comes, so that a huge file costs little before the first game.
-    `plies` cuts lines short.
+    `plies` cuts lines short. `names_flags` lets messages advise those of `keelback match`.
     """
 
     def __init__(
@@ -76,6 +76,7 @@ class Starts:
         plies: int | None = None,
         chess960: bool = False,
         encoding: str | None = None,
+        names_flags: bool = True,
     ) -> None:
         self.say: Callable[[str], None] = warn
         self._path = path or BUILT_IN_LINES
@@ -83,7 +84,7 @@ class Starts:
         self._encoding = encoding if path else "utf-8"
         self._in_order, self._first = in_order, first
         self._plies = plies
-        self._chess960 = chess960
+        self._chess960, self._names_flags = chess960, names_flags
         self._rng = random.Random(seed)
         self._digest = hashlib.sha256()
         if path is None and chess960:
@@ -111,7 +112,7 @@ class Starts:
             yield start
         self.say(
             f"All {len(used):,} openings are used, and now repeat."
-            " If the games repeat too, the error bars will be too narrow."
+            " If the games repeat too, any error bars will be too narrow."
         )
         while True:
             yield from used
@@ -190,7 +191,11 @@ class Starts:
             except KeelbackError as error:
                 needing_chess960 += isinstance(error, _NeedsChess960Error)
         if needing_chess960 > len(sample) / 2:
-            raise KeelbackError(f"{self._path} holds Chess960 positions: add --chess960")
+            advice = self._advice(": add --chess960", ", which this command cannot start from")
+            raise KeelbackError(f"{self._path} holds Chess960 positions{advice}")
+
+    def _advice(self, with_flags: str, without: str = "") -> str:
+        return with_flags if self._names_flags else without
 
     def _usable(self, place: str, make: Callable[[Entry], Start], entry: Entry) -> Iterator[Start]:
         try:
@@ -206,9 +211,10 @@ class Starts:
     def _start(self, board: chess.Board) -> Start:
         root = board.root()
         if root.has_chess960_castling_rights() and not self._chess960:
-            raise _NeedsChess960Error("it is a Chess960 position, which needs --chess960")
+            advice = self._advice(", which needs --chess960")
+            raise _NeedsChess960Error(f"it is a Chess960 position{advice}")
         if board.is_game_over() or board.is_fifty_moves() or board.is_repetition():
-            advice = "; --opening-plies cuts it short" if board.move_stack else ""
+            advice = self._advice("; --opening-plies cuts it short") if board.move_stack else ""
             raise KeelbackError(f"the game is already over{advice}")
         # Castling is spelled differently in Chess960, so the moves are replayed to respell them.
         root.chess960 = self._chess960

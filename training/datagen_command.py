@@ -73,7 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
     source, description = (_teacher if arguments.teacher else _self_play)(arguments)
     openings, batch_size = None, batch_size_for(arguments.positions)
     if arguments.openings:
-        openings = Starts(arguments.openings, seed=arguments.seed, encoding=arguments.encoding)
+        openings = Starts(
+            arguments.openings, seed=arguments.seed, encoding=arguments.encoding, names_flags=False
+        )
         description["openings"] = openings.fingerprint
     if arguments.plies:
         description["plies"] = arguments.plies

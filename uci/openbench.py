@@ -39,7 +39,7 @@ def genfens(text: str) -> Iterator[str]:
     if book.lower() != "none":
         from ..openings.starts import Starts  # its readers are slow to import
 
-        starts = (start.board() for start in Starts(Path(book), seed=seed))
+        starts = (start.board() for start in Starts(Path(book), seed=seed, names_flags=False))
         plies = RANDOM_PLIES_AFTER_BOOK
     for start in itertools.islice(starts, count):
         yield f"info string genfens {_opening(engine, start, plies, rng).fen()}"

@@ -95,6 +95,13 @@ def test_openings_that_give_nothing_to_learn_from_stop_the_run(tmp_path):
     assert "no position to learn from" in done.stderr
 
 
+def test_chess960_openings_are_refused_with_no_advice_that_cannot_be_followed(tmp_path):
+    (tmp_path / "960.epd").write_text(chess.Board.from_chess960_pos(7).fen())
+    words = ["--openings", tmp_path / "960.epd", "--positions", 1000]
+    refusal = run_keelback("datagen", tmp_path / "games", *words, status=1).stderr
+    assert "holds Chess960 positions, which this command cannot start from" in refusal
+
+
 def test_starts_are_close_positions_and_those_held_out_are_others(folder, data):
     starts = read_starts([folder])
     assert 0 < len(starts.held_out) < len(data.held_out) < len(starts.learnt) < data.positions

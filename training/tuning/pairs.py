@@ -103,7 +103,9 @@ def pace_of(arguments: argparse.Namespace) -> GamePace:
 
 
 def starts_of(arguments: argparse.Namespace) -> Starts:
-    starts = Starts(arguments.openings, seed=arguments.seed, encoding=arguments.encoding)
+    starts = Starts(
+        arguments.openings, seed=arguments.seed, encoding=arguments.encoding, names_flags=False
+    )
     load(play_game)  # once, and not in every worker
     return starts
 
