@@ -11,6 +11,7 @@ from typing import Any
 import chess
 import numpy as np
 
+from ..core.eval import architecture
 from ..core.scores import DRAW_WAVER
 
 MIDPOINT_WITH_NO_MATERIAL = 256.1
@@ -18,7 +19,7 @@ MIDPOINT_WITH_FULL_MATERIAL = 112.2
 SPREAD_WITH_NO_MATERIAL = 48.7
 SPREAD_WITH_FULL_MATERIAL = 59.0
 
-PAWNS_WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+PAWNS_WORTH = dict(zip(range(chess.PAWN, chess.KING), architecture.PAWNS_WORTH, strict=False))
 FULL_MATERIAL = 78  # both sides, at the start of a game
 GAMES = 1000
 

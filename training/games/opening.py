@@ -7,12 +7,10 @@ for each file of the first rank, and then of the last. There is no right to take
 import chess
 import numpy as np
 
-from ...engine.core.board.bitboards import BLACK, RANK_1, RANK_8, WHITE, bit
-from ...engine.core.board.moves import KING, NO_PIECE, PAWN, PIECES, ROOK, piece_of
-from ...engine.core.board.play import set_up
-from ...engine.core.board.position import NO_SQUARE, Position, attackers, king_square, occupied
-from ...engine.core.eval.architecture import MAX_PIECES
-from ...engine.core.machine.intrinsics import popcount
+from ...engine.core.board.bitboards import BLACK, RANK_1, WHITE, bit
+from ...engine.core.board.moves import KING, NO_PIECE, PIECES, ROOK, piece_of
+from ...engine.core.board.play import set_up_if_legal
+from ...engine.core.board.position import NO_SQUARE, Position
 from ...engine.core.machine.jit import entry_point
 from ...engine.core.machine.records import I16, I64, Array
 
@@ -39,15 +37,7 @@ def set_up_opening(position: Position, words: Array[I16], first: int, men: Array
             men[words[first + square]] |= bit(square)
     castling = 0
     for colour in range(2):
-        count, king = 0, men[piece_of(KING, colour)]
-        for piece in range(colour, PIECES, 2):
-            count += popcount(men[piece])
-        has_stray_pawn = men[piece_of(PAWN, colour)] & (RANK_1 | RANK_8) != 0
-        if popcount(king) != 1 or count > MAX_PIECES // 2 or has_stray_pawn:
-            return False
-        if king & RANK_1 << 56 * colour:
+        if men[piece_of(KING, colour)] & RANK_1 << 56 * colour:
             files = words[first + CASTLING_WORD] >> 8 * colour & RANK_1
             castling |= men[piece_of(ROOK, colour)] & files << 56 * colour
-    side = words[first + SIDE_WORD] & 1
-    set_up(position, men, side, castling, NO_SQUARE, 0)
-    return not attackers(position, king_square(position, side ^ 1), side, occupied(position))
+    return set_up_if_legal(position, men, words[first + SIDE_WORD] & 1, castling, NO_SQUARE)

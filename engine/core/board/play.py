@@ -3,7 +3,7 @@
 A move is made on a copy of the position, so nothing ever has to be unmade.
 """
 
-from ..machine.intrinsics import clear_record, copy_record, lowest, without_lowest
+from ..machine.intrinsics import clear_record, copy_record, lowest, popcount, without_lowest
 from ..machine.jit import entry_point, kernel, large_kernel
 from ..machine.records import I64, Array
 from ..scores import FIFTY_MOVES
@@ -40,6 +40,7 @@ from .position import (
 from .threats import find_checks_and_pins
 
 FILE_C, FILE_D, FILE_F, FILE_G = 2, 3, 5, 6
+MOST_MEN_A_SIDE = 16
 
 
 @kernel
@@ -169,6 +170,22 @@ def set_up(
         offer_en_passant(position, en_passant)
     position.halfmove_clock = min(halfmove_clock, FIFTY_MOVES)
     find_checks_and_pins(position)
+
+
+@kernel
+def set_up_if_legal(
+    position: Position, squares_of_piece: Array[I64], side: int, castling: int, en_passant: int
+) -> bool:
+    """By the tests of `engine/validity.py`. No two pieces may be given the same square."""
+    for colour in range(2):
+        men, kings = 0, popcount(squares_of_piece[piece_of(KING, colour)])
+        for piece in range(colour, PIECES, 2):
+            men += popcount(squares_of_piece[piece])
+        has_stray_pawn = squares_of_piece[piece_of(PAWN, colour)] & (RANK_1 | RANK_8) != 0
+        if kings != 1 or men > MOST_MEN_A_SIDE or has_stray_pawn:
+            return False
+    set_up(position, squares_of_piece, side, castling, en_passant, 0)
+    return not attackers(position, king_square(position, side ^ 1), side, occupied(position))
 
 
 @entry_point

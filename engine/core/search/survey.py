@@ -1,12 +1,11 @@
 """Static scores for many positions at once, straight from python-chess's bitboards."""
 
-from ..board.bitboards import BLACK, RANK_1, RANK_8, WHITE
-from ..board.moves import KING, NO_TYPE, PAWN, piece_of
-from ..board.play import set_up
-from ..board.position import attackers, is_dead, king_square, occupied
-from ..eval.architecture import MAX_PIECES
+from ..board.bitboards import BLACK, WHITE
+from ..board.moves import NO_TYPE, piece_of
+from ..board.play import set_up_if_legal
+from ..board.position import is_dead
 from ..eval.nnue import clear_cache
-from ..machine.intrinsics import adopt_values, popcount
+from ..machine.intrinsics import adopt_values
 from ..machine.jit import entry_point, kernel
 from ..machine.records import I32, I64, Array, Record, array
 from ..scores import DRAW
@@ -24,19 +23,13 @@ class Bitboards(Record):
 
 
 @kernel
-def is_sound(board: Bitboards) -> bool:
-    """With the test for a king that can be taken, this is `engine/validity.py`."""
+def is_consistent(board: Bitboards) -> bool:
+    """Has each man one type and one colour?"""
     men = overlap = 0
     for piece_type in range(NO_TYPE):
         overlap |= men & board.by_type[piece_type]
         men |= board.by_type[piece_type]
-    kings = board.by_type[KING]
-    return (
-        not (overlap or board.white & board.black or board.by_type[PAWN] & (RANK_1 | RANK_8))
-        and men == board.white | board.black
-        and popcount(kings & board.white) == popcount(kings & board.black) == 1
-        and max(popcount(board.white), popcount(board.black)) <= MAX_PIECES // 2
-    )
+    return not (overlap or board.white & board.black) and men == board.white | board.black
 
 
 @entry_point
@@ -50,14 +43,13 @@ def score_each(
     clear_cache(thread.refresh_cache)
     for index in range(count):
         board = boards[index]
-        if not is_sound(board):
+        if not is_consistent(board):
             return index
         for piece_type in range(NO_TYPE):
             scratch[piece_of(piece_type, WHITE)] = board.by_type[piece_type] & board.white
             scratch[piece_of(piece_type, BLACK)] = board.by_type[piece_type] & board.black
         us = WHITE if board.is_whites_turn else BLACK
-        set_up(position, scratch, us, 0, board.en_passant, 0)
-        if attackers(position, king_square(position, us ^ 1), us, occupied(position)):
+        if not set_up_if_legal(position, scratch, us, 0, board.en_passant):
             return index
         if not has_legal_move(root):
             scores[index] = score_without_moves(root)
