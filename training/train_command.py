@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from ..common.arguments import positive_int
 from ..common.charts import chart, check_can_plot
 from ..common.errors import KeelbackError
@@ -24,8 +26,9 @@ from .games.teacher import TEACHER_SCALE
 from .labelling.stream import FreshPositions, Mixture, Stream
 from .labelling.teacher_file import load_teacher
 from .learning.checkpoint import HasLayers, restore_checkpoint, save_checkpoint
-from .learning.layers import AnyLayers, DeepLayers, grown, random_deep_layers, random_layers
+from .learning.layers import AnyLayers, DeepLayers, Layers, grown, random_deep_layers, random_layers
 from .learning.network_model import NetworkModel
+from .learning.splitting import with_neurons_split
 from .learning.trainer import Data, Descent, Report, Trainer
 
 EPOCHS, RATE = 4, 0.008
@@ -42,9 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the network").add_argument
     add("--start-from", type=Path, metavar="FILE", help="a network to go on with, or to grow")
     add("--deep", action="store_true", help="give a new one two small layers before its output")
+    add("--split", action="store_true", help="replace its idle neurons with halves of busy ones")
     for flag, meaning, default in (
         ("--width", "hidden neurons", WIDTH),
-        ("--king-buckets", "sets of hidden weights", KING_BUCKETS),
+        ("--king-buckets", "sets of hidden weights: 1 to 16, or 24", KING_BUCKETS),
         ("--buckets", "sets of output weights: 1 to 8, or 24, 40 ... 120", BUCKETS),
     ):
         text = f"{meaning} (default: {default}, or those of --start-from)"
@@ -84,6 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
         "king_buckets": len(layers.hidden),
         "buckets": len(layers.output),
         "start_from": start,
+        "split": arguments.split,
         "gpu": arguments.gpu,
         **sources,
         "epochs": epochs,
@@ -148,8 +153,15 @@ def _first_layers(arguments: argparse.Namespace) -> tuple[AnyLayers, str | None]
     return grown(start, width, king_buckets, buckets, arguments.seed), f"CRC-32 {checksum:08x}"
 
 
+def _split(arguments: argparse.Namespace, layers: AnyLayers, samples: np.ndarray) -> AnyLayers:
+    if not arguments.split:
+        return layers
+    if not (arguments.start_from and isinstance(layers, Layers)):
+        raise KeelbackError("--split needs --start-from, with a network that has a single layer")
+    return with_neurons_split(layers, samples, arguments.seed)
+
+
 def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int) -> Setup:
-    model = NetworkModel(layers, learning_threads(arguments))
     sources: dict[str, object] = {"teacher": None, "starts": 0}
     data: Data
     if arguments.teacher_network:
@@ -158,6 +170,7 @@ def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int)
         data = Mixture(fresh, stored) if stored else Stream(fresh, arguments.positions)
     else:
         data = open_dataset(arguments)
+    model = NetworkModel(_split(arguments, layers, data.held_out), learning_threads(arguments))
     trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
     return trainer, model, sources
 
@@ -172,7 +185,8 @@ def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
         raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
     device = usable_gpu()
     fresh, sources = _fresh_positions(arguments)
-    model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, device)
+    model = GpuModel(_split(arguments, layers, fresh.held_out(arguments.positions)), device)
+    data = GpuStream(fresh, arguments.positions, device)
     trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
     return trainer, model, sources
 

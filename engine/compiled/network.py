@@ -12,19 +12,20 @@ from ...common.errors import KeelbackError
 from ...common.outputs import write_atomically
 from ..core.eval.architecture import (
     BUCKETS_WITH_LEADS,
+    FINE_ZONES,
     FIRST,
     INPUTS,
     LATE_ONE,
     MAX_BIAS,
     MAX_FIRST_WEIGHT,
     MAX_HIDDEN_WEIGHT,
-    MAX_KING_BUCKETS,
     MAX_LATE_WEIGHT,
     MAX_OUTPUT_WEIGHT,
     MAX_WIDTH,
     NEURON_ONE,
     PIECE_BUCKETS,
     SECOND,
+    STAGED_KING_BUCKETS,
     WIDTH_STEP,
 )
 from ..core.machine.records import CACHE_LINE, aligned_zeros
@@ -37,7 +38,7 @@ VERSION = 3
 HEADER = struct.Struct("<8sIIII")  # magic, version, width, output buckets, CRC-32 of the rest
 # The header is followed by the king buckets from version 2 on, and by "is it deep?" from 3 on.
 MORE_HEADER = {1: struct.Struct(""), 2: struct.Struct("<I"), 3: struct.Struct("<II")}
-MAX_FILE_BYTES = 1 << 25  # more than the largest network needs
+MAX_FILE_BYTES = 1 << 26  # more than the largest network needs
 
 MAX_LATE_BIAS = MAX_BIAS * NEURON_ONE * LATE_ONE
 LIMITS = {"hidden": MAX_HIDDEN_WEIGHT, "output": MAX_OUTPUT_WEIGHT}
@@ -108,12 +109,14 @@ def check_shape(width: int, king_buckets: int, output_buckets: int, is_deep: boo
     if not 0 < width <= MAX_WIDTH or width % WIDTH_STEP:
         raise KeelbackError(f"the width {width} is no multiple of {WIDTH_STEP} up to {MAX_WIDTH}")
     for name, count, most, others in (
-        ("king buckets", king_buckets, MAX_KING_BUCKETS, []),
+        ("king buckets", king_buckets, FINE_ZONES, [] if is_deep else [STAGED_KING_BUCKETS]),
         ("buckets", output_buckets, PIECE_BUCKETS, [] if is_deep else BUCKETS_WITH_LEADS),
     ):
         if not 0 < count <= most and count not in others:
-            nor = f", nor one of {', '.join(map(str, others))}" if others else ""
+            nor = f", nor {' or '.join(map(str, others))}" if others else ""
             raise KeelbackError(f"the number of {name}, {count}, is not from 1 to {most}{nor}")
+    if king_buckets == STAGED_KING_BUCKETS and output_buckets < PIECE_BUCKETS:
+        raise KeelbackError(f"{king_buckets} king buckets need at least {PIECE_BUCKETS} buckets")
 
 
 def _read(path: Path) -> memoryview:

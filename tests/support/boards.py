@@ -82,6 +82,9 @@ def plain_inputs(board, colour, king_buckets):
     if chess.square_file(seen.king(chess.WHITE)) >= 4:
         seen = seen.transform(chess.flip_horizontal)
     rank, file = divmod(seen.king(chess.WHITE), 8)
+    stage = 0
+    if king_buckets == 24:
+        king_buckets, stage = 8, min((32 - len(board.piece_map())) // 8, 2)
     if king_buckets <= 8:
         zones, zone = 8, file if rank == 0 else 4 + file // 2 if rank == 1 else 6 if rank < 4 else 7
     else:
@@ -91,7 +94,7 @@ def plain_inputs(board, colour, king_buckets):
         (2 * (piece.piece_type - 1) + (piece.color == chess.BLACK)) * 64 + square
         for square, piece in seen.piece_map().items()
     ]
-    return zone * king_buckets // zones, [*inputs, INPUTS]
+    return 8 * stage + zone * king_buckets // zones, [*inputs, INPUTS]
 
 
 def plain_bucket(board, buckets):

@@ -153,9 +153,10 @@ def test_a_recorded_step_is_the_same_as_one_that_is_called(samples, monkeypatch)
         assert np.allclose(found, true, atol=1e-5)
 
 
-def test_a_step_is_the_one_that_the_processor_takes(samples):
+@pytest.mark.parametrize("buckets", [(2, 2), (24, 8)])
+def test_a_step_is_the_one_that_the_processor_takes(samples, buckets):
     """Siblings' errors are shared differently, so each run here has one sample that counts."""
-    layers, few = random_layers(64, 2, 2, seed=1), samples[:64:8].copy()
+    layers, few = random_layers(64, *buckets, seed=1), samples[:64:8].copy()
     runs = few.repeat(8)
     runs["target"][np.arange(len(runs)) % 8 > 0] = -1
     ours, theirs = GpuModel(layers, DEVICE), NetworkModel(layers, threads=1)

@@ -40,10 +40,10 @@ from support.commands import DATA, run_keelback
 FORMAT_1_SHARD = DATA / "format-1.shard"
 
 
-@pytest.mark.parametrize("buckets", [4, 120])
-def test_the_trainer_computes_the_network_and_its_gradient(shard, data, buckets):
-    network = random_network(128, buckets, king_buckets=4)  # some neurons are clipped at each end
-    layers = grown(network, 128, 4, buckets, seed=1)
+@pytest.mark.parametrize(("kings", "stages", "buckets"), [(4, 1, 4), (4, 1, 120), (24, 3, 8)])
+def test_the_trainer_computes_the_network_and_its_gradient(shard, data, kings, stages, buckets):
+    network = random_network(128, buckets, kings)  # some neurons are clipped at each end
+    layers = grown(network, 128, kings, buckets, seed=1)
     model = NetworkModel(layers, threads=1)
     # Lone samples, and then three runs.
     order = np.r_[100:2400:80, 2 * RUN : 3 * RUN, 0 : 2 * RUN - 3].astype(np.int32)
@@ -63,11 +63,12 @@ def test_the_trainer_computes_the_network_and_its_gradient(shard, data, buckets)
     squared = (errors_for_white(layers) ** 2).sum()
     assert model.loss(0, samples, order, learn=True) == pytest.approx(squared, rel=1e-4)
     model.step(0, pace_of(1, rate=0, weight_decay=0))
-    # After one step, Adam's mean is a known share of the gradient. The last bucket's is their sum.
+    # After one step, Adam's mean is a known share of the gradient. A stage's last has their sum.
     hidden, *rest = (mean / (1 - MEAN_DECAY) for mean in model.layers("means"))
-    assert hidden[-1] == pytest.approx(hidden[:-1].sum(axis=0), abs=1e-5)
+    staged = np.stack(np.split(hidden, stages))
+    assert np.allclose(staged[:, -1], staged[:, :-1].sum(axis=1), rtol=0, atol=1e-5)
     rng = np.random.default_rng(1)
-    for name, gradient in zip(layers._fields, [hidden[:-1], *rest], strict=True):
+    for name, gradient in zip(layers._fields, [np.concatenate(staged[:, :-1]), *rest], strict=True):
         nudge, start = rng.normal(0, 1e-6, gradient.shape), getattr(layers, name)
         ahead, behind = (layers._replace(**{name: start + by}) for by in (nudge, -nudge))
         slope = (plain_loss(ahead) - plain_loss(behind)) / 2
@@ -220,10 +221,13 @@ def test_a_grown_network_starts_with_the_same_scores(network_of, king_buckets, s
         assert exact_score(large, board) == pytest.approx(exact_score(small, board))
 
 
-@pytest.mark.parametrize(("few", "many"), [(2, 24), (8, 72), (24, 120)])
-def test_buckets_for_more_leads_start_with_the_same_scores(few, many):
-    small = random_network(64, few)
-    large = grown(small, 64, 1, many, seed=1).quantised()
+@pytest.mark.parametrize(
+    ("few", "many"),
+    [((1, 2), (1, 24)), ((1, 8), (1, 72)), ((4, 24), (24, 120)), ((24, 8), (24, 24))],
+)
+def test_buckets_for_more_leads_and_stages_start_with_the_same_scores(few, many):
+    small = random_network(64, *reversed(few))
+    large = grown(small, 64, *many, seed=1).quantised()
     for board in (random_game(seed, 3 * seed) for seed in range(60)):
         assert exact_score(large, board) == pytest.approx(exact_score(small, board))
 
@@ -239,6 +243,7 @@ def test_train_goes_on_from_a_network_and_grows_it(folder, tmp_path):
     large = load_network(tmp_path / "large")
     assert (large.width, large.king_buckets, large.output_buckets) == (128, 2, 8)
     assert large.output[..., 64:].any()  # the new neurons have found work
+    assert train("split", *more, "--width", 128, "--king-buckets", 24, "--split") < first
     assert "can only grow" in train("smaller", *more, "--buckets", 4, status=1)
     assert "also an input" in train("small", *more, "--overwrite", status=1)
 

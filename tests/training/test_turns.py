@@ -8,8 +8,8 @@ from keelback.engine.core.compiler.ptx import compile_to_ptx
 from keelback.engine.core.machine.records import aligned_zeros
 from keelback.training.fitting import read_starts
 from keelback.training.games.samples import Sample
-from keelback.training.gpu.inputs import NO_ROW, list_buckets, list_inputs
 from keelback.training.gpu.turns import SIBLINGS, Attempt, Seat, settle_attempts, take_turns
+from keelback.training.learning.inputs import NO_ROW, list_buckets, list_inputs
 
 from support.boards import board_of_sample, plain_bucket, plain_inputs
 from support.commands import DATA
@@ -63,7 +63,7 @@ def test_a_game_begins_at_a_stored_position(seats, stored):
     assert found <= children
 
 
-@pytest.mark.parametrize("king_buckets", [1, 4, 8])
+@pytest.mark.parametrize("king_buckets", [1, 4, 8, 24])
 def test_the_inputs_are_those_of_the_manual(stored, king_buckets):
     samples = stored[:200]
     rows = np.zeros((2, len(samples), 32), np.int16)

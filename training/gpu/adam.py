@@ -19,11 +19,12 @@ def take_step(
     pace: torch.Tensor,
     limit: float,
 ) -> None:
-    """If the averages have one more bucket than the weights, it is for the shared gradient."""
-    is_shared = len(means) > len(weights)
-    buckets = len(weights) if is_shared else 1
-    size, arrays = weights.numel() // buckets, (weights, means, squares, gradient.contiguous())
-    step[(triton.cdiv(size, BLOCK),)](*arrays, pace, limit, size, buckets, is_shared, BLOCK)
+    """Hidden weights' averages have one more bucket in each stage, for its shared gradient."""
+    is_shared, stages = len(means) > len(weights), max(len(means) - len(weights), 1)
+    buckets = len(weights) // stages if is_shared else 1
+    size, wholes = weights.numel() // stages // buckets, (weights, means, squares, gradient)
+    for arrays in zip(*(each.contiguous().chunk(stages) for each in wholes), strict=True):
+        step[(triton.cdiv(size, BLOCK),)](*arrays, pace, limit, size, buckets, is_shared, BLOCK)
 
 
 @triton.jit

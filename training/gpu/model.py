@@ -2,7 +2,7 @@
 
 import torch
 
-from ...engine.core.eval.architecture import HIDDEN_ONE, MAX_HIDDEN_WEIGHT
+from ...engine.core.eval.architecture import HIDDEN_ONE, MAX_HIDDEN_WEIGHT, stages_in
 from ..learning.adam import Pace
 from ..learning.layers import SPARSITY, AnyLayers, DeepLayers
 from ..learning.network_model import STATE, NetworkModel, head_of
@@ -26,8 +26,8 @@ class GpuModel:
         self._state: dict[str, Tensors] = {name: {} for name in STATE}
         for name, tensors in self._state.items():
             for field, values in layers._asdict().items():
-                has_shared_bucket = field == "hidden" and name != "weights"
-                shape = len(values) + has_shared_bucket, *values.shape[1:]
+                is_shared = field == "hidden" and name != "weights"
+                shape = len(values) + is_shared * stages_in(len(values)), *values.shape[1:]
                 tensors[field] = torch.zeros(shape, device=device)
         self.set_layers("weights", layers)
         self._pace = torch.zeros(2, device=device)

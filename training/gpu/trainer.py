@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import torch
 
 from ..learning.adam import pace_of
-from ..learning.trainer import Descent, Report
+from ..learning.trainer import MAX_STEP_POSITIONS, Descent, Report
 from .first_layer import field_of
 from .model import GpuModel
 from .stream import GpuStream
@@ -13,8 +13,6 @@ from .turns import SIBLINGS
 
 
 class GpuTrainer(Descent):
-    most_step_positions = 1 << 17  # a smaller step would leave the GPU idle
-
     def __init__(self, model: GpuModel, data: GpuStream, *, rate: float, seed: int) -> None:
         super().__init__(data.positions, epochs=1, rate=rate, seed=seed)
         self._model, self._data = model, data
@@ -22,7 +20,7 @@ class GpuTrainer(Descent):
     def run(self, on_step: Callable[[int], None]) -> Iterator[Report]:
         for window in self._windows_left(self._data.plan(1, self._seed)):
             done, loss = self._learn(self._data.read(window), on_step)
-            parts = self._data.held_out.split(self.most_step_positions)
+            parts = self._data.held_out.split(MAX_STEP_POSITIONS)
             held_out_loss = torch.cat([self._model.squared_errors(part) for part in parts]).mean()
             self.reports.append(Report(done, loss, float(held_out_loss)))
             yield self.reports[-1]

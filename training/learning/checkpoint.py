@@ -22,6 +22,7 @@ TILE_OF_VERSION_1 = np.dtype(
 SETTINGS_OF_VERSION_1 = {"king_buckets": 1, "start_from": None, "teacher": None, "scale": None}
 SETTINGS_BEFORE_GPUS = {"gpu": False, "starts": 0}
 SETTINGS_OF_VERSION_2 = {"deep": False}
+SETTINGS_BEFORE_STAGES = {"split": False}
 
 
 class HasLayers(Protocol):
@@ -80,7 +81,8 @@ def restore_checkpoint(
 def _check_same_run(path: Path, state: Any, settings: dict[str, Any]) -> None:
     if state["version"] > VERSION:
         raise KeelbackError(f"{path} has format {state['version']}, which needs a newer Keelback")
-    begun = SETTINGS_OF_VERSION_1 | SETTINGS_BEFORE_GPUS | SETTINGS_OF_VERSION_2 | state["settings"]
+    begun = SETTINGS_OF_VERSION_1 | SETTINGS_OF_VERSION_2 | SETTINGS_BEFORE_GPUS
+    begun |= SETTINGS_BEFORE_STAGES | state["settings"]
     for name, value in settings.items():
         if begun[name] != value:
             raise KeelbackError(f"{path} is from a run with {name} {begun[name]}, not {value}")

@@ -2,7 +2,7 @@
 
 Most of what a piece on a square means does not depend on the king. So half of each step follows the
 gradient of all the buckets together, and a bucket that is seldom used still keeps up. It is the
-same as giving them a shared base and adding that in at the end.
+same as giving them a shared base and adding that in at the end. Stages of the game share nothing.
 """
 
 import numpy as np
@@ -58,7 +58,7 @@ def step_tile(
     stride: int,
     gradient_unit: float,
 ) -> None:
-    """Step one tile's weights, round them for the next batch, and zero their gradients.
+    """Step one stage's weights in a tile, round them for the next batch, and zero their gradients.
 
     Each thread's gradients lie `stride` after the last one's. The averages have one more bucket,
     for the shared gradient.

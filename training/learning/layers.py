@@ -1,12 +1,14 @@
 """A network's weights as floats: new ones, a smaller network's grown, and back to integers."""
 
 import itertools
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...common.errors import KeelbackError
 from ...engine.compiled.network import DeepNetwork, Network, check_shape
+from ...engine.core.board.bitboards import WHITE
 from ...engine.core.eval.architecture import (
     BIAS_INPUT,
     FIRST,
@@ -19,9 +21,8 @@ from ...engine.core.eval.architecture import (
     NEURON_ONE,
     OUTPUT_ONE,
     SECOND,
-    king_bucket_map,
 )
-from ...engine.core.eval.nnue import output_bucket_of
+from ...engine.core.eval.nnue import king_bucket_of, output_bucket_of
 
 FIRST_HIDDEN_SPREAD = 0.04
 FIRST_HIDDEN_BIAS = 0.15  # so that every neuron starts out alive
@@ -126,9 +127,9 @@ def grown(
     is_deep = isinstance(network, DeepNetwork)
     new_layers, ones = (random_deep_layers, DEEP_ONES) if is_deep else (random_layers, ONES)
     layers = new_layers(width, king_buckets, output_buckets, seed)
-    old_bucket = dict(zip(*map(king_bucket_map, (king_buckets, network.king_buckets)), strict=True))
-    kings = [old_bucket[bucket] for bucket in range(king_buckets)]
-    outputs = _origins(network.output_buckets, output_buckets)
+    men, leads = range(1, MAX_PIECES + 1), range(-MOST_LEAD, MOST_LEAD + 1)
+    kings = _origins(king_bucket_of, network.king_buckets, king_buckets, range(64), [WHITE], men)
+    outputs = _origins(output_bucket_of, network.output_buckets, output_buckets, men, leads)
     # Each half of a deep network's neurons grows at its own end, so that twins stay twins. The
     # same goes for its products, of which each side has half.
     kept = np.arange(width).reshape(1 + is_deep, -1)[:, : network.width // (1 + is_deep)].ravel()
@@ -144,8 +145,9 @@ def grown(
     return layers
 
 
-def _origins(old: int, new: int) -> list[int]:
-    """For each new output bucket, the old one of its last case."""
-    cases = itertools.product(range(1, MAX_PIECES + 1), range(-MOST_LEAD, MOST_LEAD + 1))
-    origins = {output_bucket_of(*case, new): output_bucket_of(*case, old) for case in cases}
+def _origins(
+    bucket_of: Callable[..., int], old: int, new: int, *ranges: Iterable[int]
+) -> list[int]:
+    """For each new bucket, the old one of its last case. The ranges are of `bucket_of`'s inputs."""
+    origins = {bucket_of(*case, new): bucket_of(*case, old) for case in itertools.product(*ranges)}
     return [origins[bucket] for bucket in range(new)]

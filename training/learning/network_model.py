@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...engine.core.eval.architecture import HIDDEN_ONE, INPUTS
+from ...engine.core.eval.architecture import HIDDEN_ONE, INPUTS, stages_in
 from ...engine.core.machine.records import Record, aligned_zeros
 from .adam import Adam, Pace
 from .deep_head import DeepHead
@@ -30,8 +30,9 @@ class NetworkModel:
         self._king_buckets, _, width = layers.hidden.shape
         self._neuron_order = head.neuron_order(width)
         tiles, buckets = width // TILE, self._king_buckets
+        self._stages = stages = stages_in(buckets)
         self._hidden = {
-            name: aligned_zeros((tiles, buckets + (name != "weights")), FloatRows.dtype)
+            name: aligned_zeros((tiles, buckets + stages * (name != "weights")), FloatRows.dtype)
             for name in STATE
         }
         self._rounded = aligned_zeros((tiles, buckets), Rows.dtype)
@@ -58,18 +59,20 @@ class NetworkModel:
         return self._head.loss(thread, samples, order, learn)
 
     def step(self, thread: int, pace: Pace) -> None:
-        buckets, gradients = self._king_buckets, self._row_gradients
+        buckets, gradients = self._king_buckets // self._stages, self._row_gradients
         stride, unit = gradients.shape[1], 1 / self._head.gradient_one
-        for tile in range(thread, len(self._rounded), self.threads):
-            weights, means, squares = (self._hidden[name][tile] for name in STATE)
-            arrays = weights, means, squares, gradients[0, tile * buckets :], self._rounded[tile]
+        parts = len(self._rounded) * self._stages  # each stage of each tile learns by itself
+        weights, means, squares = (self._hidden[name].reshape(parts, -1) for name in STATE)
+        slopes, rounded = gradients[0].reshape(parts, -1), self._rounded.reshape(parts, -1)
+        for part in range(thread, parts, self.threads):
+            arrays = weights[part], means[part], squares[part], slopes[part], rounded[part]
             step_tile(*arrays, buckets, self.threads, pace, stride, unit)
         if thread == self.threads - 1:
             self._adam.step(self._head_gradients, pace)
             self._head.follow_weights()
 
     def layers(self, name: str = "weights") -> AnyLayers:
-        """The weights, or one of Adam's averages, which has one more king bucket."""
+        """The weights, or one of Adam's averages, which has one more king bucket in each stage."""
         tiles, head = self._hidden[name], self._as_record(getattr(self._adam, name)).data
         hidden = np.concatenate(tiles["values"].reshape(*tiles.shape, INPUTS + 1, TILE), axis=-1)
         return self.kind(

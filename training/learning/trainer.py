@@ -11,7 +11,7 @@ import numpy as np
 
 from .adam import Pace, pace_of
 
-MIN_STEP_POSITIONS, USUAL_STEP_POSITIONS, MAX_STEP_POSITIONS = 64, 8192, 65536
+MIN_STEP_POSITIONS, USUAL_STEP_POSITIONS, MAX_STEP_POSITIONS = 64, 8192, 131_072
 MIN_STEPS_AN_EPOCH = 200  # a small dataset gets smaller steps, so that it still gets many
 ENOUGH_STEPS = 16_000  # a run with more gets larger ones, which cost less for each position
 WARM_UP_SHARE = 0.02
@@ -57,15 +57,13 @@ class Report:
 class Descent(abc.ABC):
     """The model, `steps` and `reports` are all of a run's state, so restoring them resumes it."""
 
-    most_step_positions = MAX_STEP_POSITIONS
-
     def __init__(self, positions: int, *, epochs: int, rate: float, seed: int) -> None:
         self.steps = 0
         self.reports: list[Report] = []
         self.total_positions = epochs * positions
         self._epochs, self._peak_rate, self._seed = epochs, rate, seed
         wanted = max(self.total_positions // ENOUGH_STEPS, USUAL_STEP_POSITIONS)
-        step = min(wanted, positions // MIN_STEPS_AN_EPOCH, self.most_step_positions)
+        step = min(wanted, positions // MIN_STEPS_AN_EPOCH, MAX_STEP_POSITIONS)
         self._step_positions = max(step, MIN_STEP_POSITIONS)
 
     @property

@@ -52,7 +52,7 @@ class Chunk(Record):
 @kernel
 def group_of(chunk: Chunk, sample: Sample, half: int) -> int:
     colour = sample.side ^ half
-    return 2 * king_bucket_of(sample.kings[half], colour, chunk.king_buckets) + colour
+    return 2 * king_bucket_of(sample.kings[half], colour, sample.count, chunk.king_buckets) + colour
 
 
 @kernel

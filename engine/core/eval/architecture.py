@@ -16,7 +16,7 @@ PAWNS_WORTH = (1, 3, 3, 5, 9, 0)  # of each type of piece, in that lead
 # A piece means something else once the king stands elsewhere, so each king bucket has its own
 # hidden weights. A bucket is a run of zones from one of these grids, which are part of the file
 # format. They start at a1, and stop at the d-file because the other half is their reflection.
-COARSE_ZONES, MAX_KING_BUCKETS = 8, 16
+COARSE_ZONES, FINE_ZONES = 8, 16
 COARSE_GRID = (
     (0, 1, 2, 3),
     (4, 4, 5, 5),
@@ -37,6 +37,10 @@ FINE_GRID = (
     (14, 14, 15, 15),
     (14, 14, 15, 15),
 )
+# The coarse zones may come again for each stage of the game. Few neurons matter both in the opening
+# and in the ending, so this is like a wider layer, at the price of a narrow one.
+MIDDLEGAME_MEN, ENDGAME_MEN, STAGES = 24, 16, 3  # the most men in each later stage
+MAX_KING_BUCKETS = STAGED_KING_BUCKETS = STAGES * COARSE_ZONES
 
 HIDDEN_ONE = 255  # the integer that stands for 1.0 in the hidden layer
 OUTPUT_ONE = 128  # and in the output weights
@@ -62,8 +66,13 @@ LATE_ONE = 1 << LATE_BITS  # in the weights of the second layer and of the outpu
 MAX_LATE_WEIGHT, MAX_BIAS = 4 * LATE_ONE, 16
 
 
-def king_bucket_map(buckets: int) -> list[int]:
-    """The bucket for each square of White's king."""
+def stages_in(king_buckets: int) -> int:
+    return STAGES if king_buckets == STAGED_KING_BUCKETS else 1
+
+
+def king_bucket_map(king_buckets: int) -> list[int]:
+    """The bucket for each square of White's king, in the first stage."""
+    buckets = king_buckets // stages_in(king_buckets)
     is_coarse = buckets <= COARSE_ZONES
-    grid, zones = (COARSE_GRID, COARSE_ZONES) if is_coarse else (FINE_GRID, MAX_KING_BUCKETS)
+    grid, zones = (COARSE_GRID, COARSE_ZONES) if is_coarse else (FINE_GRID, FINE_ZONES)
     return [zone * buckets // zones for rank in grid for zone in rank + rank[::-1]]

@@ -16,7 +16,6 @@ from ..board.moves import (
     kind_of,
     origin_of,
     target_of,
-    type_of,
 )
 from ..board.play import passed_pawn_square
 from ..board.position import Position, king_square, occupied
@@ -34,16 +33,20 @@ from ..machine.vectors import (
     sum_of_lanes,
 )
 from .architecture import (
+    COARSE_ZONES,
+    ENDGAME_MEN,
     HIDDEN_ONE,
     INPUTS,
     MAX_BUCKETS,
     MAX_KING_BUCKETS,
     MAX_PIECES,
     MAX_WIDTH,
+    MIDDLEGAME_MEN,
     OUTPUT_ONE,
     PAWNS_WORTH,
     PIECE_BUCKETS,
     SCORE_SCALE,
+    STAGED_KING_BUCKETS,
     WIDTH_STEP,
     king_bucket_map,
 )
@@ -98,8 +101,21 @@ def viewpoint(king: int, colour: int) -> int:
 
 
 @kernel
-def king_bucket_of(king: int, colour: int, buckets: int) -> int:
-    return KING_BUCKET[buckets][king ^ (colour * FLIP_RANKS)]
+def stage_of(men: int, king_buckets: int) -> int:
+    is_staged = king_buckets == STAGED_KING_BUCKETS
+    return (men <= MIDDLEGAME_MEN) + (men <= ENDGAME_MEN) if is_staged else 0
+
+
+@kernel
+def king_bucket_of(king: int, colour: int, men: int, buckets: int) -> int:
+    zone = KING_BUCKET[buckets][king ^ (colour * FLIP_RANKS)]
+    return COARSE_ZONES * stage_of(men, buckets) + zone
+
+
+@kernel
+def king_bucket_in(weights: Weights, position: Position, colour: int) -> int:
+    king, men = king_square(position, colour), popcount(occupied(position))
+    return king_bucket_of(king, colour, men, weights.king_buckets)
 
 
 @kernel
@@ -148,25 +164,23 @@ def refresh(
     weights: Weights, cache: RefreshCache, position: Position, colour: int, sums: Array[I16]
 ) -> None:
     """Compute one side's sums without those of the position before."""
-    king = king_square(position, colour)
-    view, bucket = viewpoint(king, colour), king_bucket_of(king, colour, weights.king_buckets)
+    view = viewpoint(king_square(position, colour), colour)
+    bucket = king_bucket_in(weights, position, colour)
     cached = cache.entries[colour][view & 1][bucket]
     refresh_sums(hidden_of(weights, bucket), weights.width, view, position, cached)
     copy_sums(weights.width, cached.sums, sums)
 
 
 @kernel
-def needs_refresh(weights: Weights, before: Position, move: int, colour: int) -> bool:
+def needs_refresh(
+    weights: Weights, before: Position, move: int, after: Position, colour: int
+) -> bool:
     """Does a move give this side other weights, or move two pieces?"""
-    origin, target, buckets = origin_of(move), target_of(move), weights.king_buckets
-    if move == NO_MOVE or type_of(before.board[origin]) != KING:
-        return False
-    return kind_of(move) == CASTLING or (
-        before.side == colour
-        and (
-            viewpoint(origin, colour) != viewpoint(target, colour)
-            or king_bucket_of(origin, colour, buckets) != king_bucket_of(target, colour, buckets)
-        )
+    old_king, new_king = king_square(before, colour), king_square(after, colour)
+    return (
+        (kind_of(move) == CASTLING)
+        | (viewpoint(old_king, colour) != viewpoint(new_king, colour))
+        | (king_bucket_in(weights, before, colour) != king_bucket_in(weights, after, colour))
     )
 
 
@@ -185,7 +199,7 @@ def update(
     if move == NO_MOVE:
         copy_sums(width, old, new)
         return
-    hidden = hidden_of(weights, king_bucket_of(king, colour, weights.king_buckets))
+    hidden = hidden_of(weights, king_bucket_in(weights, after, colour))
     origin, target = origin_of(move), target_of(move)
     view = viewpoint(king, colour)
     left = row_of(weights, view, before.board[origin], origin)

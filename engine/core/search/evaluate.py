@@ -37,7 +37,7 @@ def catch_up_accumulator(thread: Thread, frame: Frame) -> None:
         after = child_of(before)
         for colour in range(2):
             old, new = before.accumulator.sums[colour], after.accumulator.sums[colour]
-            if needs_refresh(weights, before.position, before.move, colour):
+            if needs_refresh(weights, before.position, before.move, after.position, colour):
                 refresh(weights, thread.refresh_cache, after.position, colour, new)
             else:
                 update(weights, before.position, before.move, after.position, colour, old, new)

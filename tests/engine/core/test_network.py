@@ -48,7 +48,7 @@ from support.boards import (
 )
 from support.commands import DATA
 
-NETWORK = random_network(128, 72, king_buckets=8)
+NETWORK = random_network(128, 72, king_buckets=24)
 DEEP_NETWORK = random_deep_network(128, 8, king_buckets=16)
 each_kind = pytest.mark.parametrize("network", [NETWORK, DEEP_NETWORK], ids=["single", "deep"])
 BOARDS = [random_game(seed, 5 * seed) for seed in range(24)]
@@ -72,8 +72,8 @@ def score_at(thread: Thread, ply: int) -> int:
     return evaluate(thread, thread.frames[ROOT + ply])
 
 
-@given(games(max_plies=90), st.randoms(use_true_random=False), st.integers(1, 16))
-@settings(max_examples=60)
+@given(games(), st.randoms(use_true_random=False), st.just(24) | st.integers(1, 16))
+@settings(max_examples=80)
 def test_updates_and_the_cache_equal_a_fresh_sum_after_any_moves(board, rng, king_buckets):
     kind = rng.choice([random_network, random_deep_network])
     network = kind(64 * rng.randint(1, 3), 8, king_buckets)
@@ -113,6 +113,24 @@ def test_each_of_sixteen_king_buckets_keeps_its_own_sums_as_a_king_tours_the_boa
         assert score_at(state, len(board.move_stack)) == exact_score(DEEP_NETWORK, board)
         buckets.add(plain_inputs(board, chess.WHITE, 16)[0])
     assert buckets == set(range(16))
+
+
+@pytest.mark.parametrize(
+    ("fen", "capture"),
+    [
+        ("r1bqk2r/ppp2ppp/8/3pP3/8/8/PPP2PPP/RNBQK2R w KQkq d6 0 1", "exd6"),
+        ("r3k3/ppp2ppp/8/3p4/4K3/8/PPP2PPP/R7 w - - 0 1", "Kxd5"),
+        ("r3k3/pP3ppp/2p5/8/8/8/PPP2PPP/R3K2R w - - 0 1", "bxa8=Q+"),
+    ],
+)
+def test_a_capture_that_begins_a_stage_gives_both_sides_its_weights(searcher, fen, capture):
+    board, state = chess.Board(fen), searcher._main.state
+    assert len(board.piece_map()) in (25, 17)
+    searcher.begin(board, None)
+    assert score_at(state, 0) == pytest.approx(exact_score(NETWORK, board), abs=1)
+    step(state, 0, encode_move(board, board.parse_san(capture)))
+    board.push_san(capture)
+    assert score_at(state, 1) == pytest.approx(exact_score(NETWORK, board), abs=1)
 
 
 def test_the_cache_keeps_nothing_of_another_network():
@@ -295,8 +313,15 @@ def test_a_network_survives_its_file(tmp_path, network):
 
 
 def test_the_largest_network_is_read_whole(tmp_path):
-    largest = random_deep_network(shape.MAX_WIDTH, shape.PIECE_BUCKETS)
+    largest = random_network(shape.MAX_WIDTH, shape.MAX_BUCKETS)
     largest = dataclasses.replace(largest, hidden=largest.hidden.repeat(shape.MAX_KING_BUCKETS, 0))
+    save_network(largest, tmp_path / "a.nnue")
+    assert np.array_equal(load_network(tmp_path / "a.nnue").hidden, largest.hidden)
+
+
+def test_the_largest_deep_network_is_read_whole(tmp_path):
+    largest = random_deep_network(shape.MAX_WIDTH, shape.PIECE_BUCKETS)
+    largest = dataclasses.replace(largest, hidden=largest.hidden.repeat(shape.FINE_ZONES, 0))
     save_network(largest, tmp_path / "a.nnue")
     assert_exact(load_network(tmp_path / "a.nnue"))
 

@@ -20,9 +20,11 @@ def list_inputs(
         half = 0 if index < count else 1
         sample = samples[index - half * count]
         king, colour, squares = sample.kings[half], sample.side ^ half, sample.squares
-        view, bucket = viewpoint(king, colour), king_bucket_of(king, colour, king_buckets)
+        view = viewpoint(king, colour)
         if king_buckets == KING_SQUARES:
             bucket = teacher_bucket_of(king, view)
+        else:
+            bucket = king_bucket_of(king, colour, sample.count, king_buckets)
         for place in range(MAX_PIECES):
             row = NO_ROW
             if squares:
