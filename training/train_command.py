@@ -28,8 +28,8 @@ from .labelling.teacher_file import load_teacher
 from .learning.checkpoint import HasLayers, restore_checkpoint, save_checkpoint
 from .learning.layers import AnyLayers, DeepLayers, Layers, grown, random_deep_layers, random_layers
 from .learning.network_model import NetworkModel
-from .learning.splitting import with_neurons_split
 from .learning.trainer import Data, Descent, Report, Trainer
+from .splitting import with_neurons_split
 
 EPOCHS, RATE = 4, 0.008
 WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8

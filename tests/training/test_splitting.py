@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keelback.engine.core.eval.architecture import BIAS_INPUT
-from keelback.training.learning import splitting
+from keelback.training import splitting
 from keelback.training.learning.layers import grown
 
 from support.boards import board_of_sample, plain_network_output, random_network

@@ -9,7 +9,7 @@ from keelback.engine.core.machine.records import aligned_zeros
 from keelback.training.fitting import read_starts
 from keelback.training.games.samples import Sample
 from keelback.training.gpu.turns import SIBLINGS, Attempt, Seat, settle_attempts, take_turns
-from keelback.training.learning.inputs import NO_ROW, list_buckets, list_inputs
+from keelback.training.labelling.inputs import NO_ROW, list_buckets, list_inputs
 
 from support.boards import board_of_sample, plain_bucket, plain_inputs
 from support.commands import DATA

@@ -13,7 +13,7 @@ import triton.language as tl
 from ...engine.core.board.moves import KING
 from ...engine.core.eval.architecture import BIAS_INPUT, MAX_PIECES
 from ..games.samples import Sample
-from ..learning.inputs import list_buckets, list_inputs
+from ..labelling.inputs import list_buckets, list_inputs
 from .launch import launch
 from .turns import SIBLINGS
 

@@ -7,15 +7,15 @@ makes up for. Each stage of the game is judged by itself: few neurons matter in 
 
 import numpy as np
 
-from ...engine.core.eval.architecture import (
+from ..engine.core.eval.architecture import (
     BIAS_INPUT,
     MAX_PIECES,
     PIECE_BUCKETS,
     stages_in,
 )
-from ...engine.core.eval.nnue import stage_of
-from .inputs import NO_ROW, list_buckets, list_inputs
-from .layers import Layers
+from ..engine.core.eval.nnue import stage_of
+from .labelling.inputs import NO_ROW, list_buckets, list_inputs
+from .learning.layers import Layers
 
 MOST_SAMPLES = 30_000  # by which the neurons are judged
 BUSIER = 25  # a neuron replaces another if it has so many times its say

@@ -6,7 +6,7 @@ from ...engine.core.machine.intrinsics import lowest, without_lowest
 from ...engine.core.machine.jit import entry_point
 from ...engine.core.machine.records import I16, I64, Array
 from ..games.samples import Sample, lead_in
-from ..labelling.teacher_network import KING_SQUARES, teacher_bucket_of
+from .teacher_network import KING_SQUARES, teacher_bucket_of
 
 NO_ROW = -1
 
