@@ -154,8 +154,6 @@ def _first_layers(arguments: argparse.Namespace) -> tuple[AnyLayers, str | None]
 
 
 def _split(arguments: argparse.Namespace, layers: AnyLayers, samples: np.ndarray) -> AnyLayers:
-    if not arguments.split:
-        return layers
     if not (arguments.start_from and isinstance(layers, Layers)):
         raise KeelbackError("--split needs --start-from, with a network that has a single layer")
     return with_neurons_split(layers, samples, arguments.seed)
@@ -170,7 +168,9 @@ def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int)
         data = Mixture(fresh, stored) if stored else Stream(fresh, arguments.positions)
     else:
         data = open_dataset(arguments)
-    model = NetworkModel(_split(arguments, layers, data.held_out), learning_threads(arguments))
+    if arguments.split:
+        layers = _split(arguments, layers, data.held_out)
+    model = NetworkModel(layers, learning_threads(arguments))
     trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
     return trainer, model, sources
 
@@ -185,8 +185,9 @@ def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
         raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
     device = usable_gpu()
     fresh, sources = _fresh_positions(arguments)
-    model = GpuModel(_split(arguments, layers, fresh.held_out(arguments.positions)), device)
-    data = GpuStream(fresh, arguments.positions, device)
+    if arguments.split:
+        layers = _split(arguments, layers, fresh.held_out(arguments.positions))
+    model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, device)
     trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
     return trainer, model, sources
 

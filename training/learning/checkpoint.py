@@ -15,14 +15,21 @@ from .network_model import STATE
 from .trainer import Descent, Report
 
 VERSION = 3
-# Version 1 kept each kind of state flat, in tiles of 32 neurons, and had none of these settings.
+# Version 1 kept each kind of state flat, in tiles of 32 neurons.
 TILE_OF_VERSION_1 = np.dtype(
     [("hidden", "<f4", (INPUTS + 1, 32)), ("output", "<f4", (8, 2, 32)), ("bias", "<f4", (16,))]
 )
-SETTINGS_OF_VERSION_1 = {"king_buckets": 1, "start_from": None, "teacher": None, "scale": None}
-SETTINGS_BEFORE_GPUS = {"gpu": False, "starts": 0}
-SETTINGS_OF_VERSION_2 = {"deep": False}
-SETTINGS_BEFORE_STAGES = {"split": False}
+# What a run had, if its checkpoint is older than the setting.
+UNSTATED_SETTINGS = {
+    "king_buckets": 1,
+    "start_from": None,
+    "teacher": None,
+    "scale": None,
+    "deep": False,
+    "gpu": False,
+    "starts": 0,
+    "split": False,
+}
 
 
 class HasLayers(Protocol):
@@ -81,8 +88,7 @@ def restore_checkpoint(
 def _check_same_run(path: Path, state: Any, settings: dict[str, Any]) -> None:
     if state["version"] > VERSION:
         raise KeelbackError(f"{path} has format {state['version']}, which needs a newer Keelback")
-    begun = SETTINGS_OF_VERSION_1 | SETTINGS_OF_VERSION_2 | SETTINGS_BEFORE_GPUS
-    begun |= SETTINGS_BEFORE_STAGES | state["settings"]
+    begun = UNSTATED_SETTINGS | state["settings"]
     for name, value in settings.items():
         if begun[name] != value:
             raise KeelbackError(f"{path} is from a run with {name} {begun[name]}, not {value}")
