@@ -5,8 +5,6 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ..common.arguments import positive_int
 from ..common.charts import chart, check_can_plot
 from ..common.errors import KeelbackError
@@ -138,6 +136,8 @@ def _check_sources(arguments: argparse.Namespace) -> None:
 def _first_layers(arguments: argparse.Namespace) -> tuple[AnyLayers, str | None]:
     """The weights to begin with, and what tells their file from any other."""
     start = arguments.start_from and load_network(arguments.start_from)
+    if arguments.split and (not start or isinstance(start, DeepNetwork)):
+        raise KeelbackError("--split needs --start-from, with a network that has a single layer")
     width = arguments.width or (start.width if start else WIDTH)
     king_buckets = arguments.king_buckets or (start.king_buckets if start else KING_BUCKETS)
     buckets = arguments.buckets or (start.output_buckets if start else BUCKETS)
@@ -153,12 +153,6 @@ def _first_layers(arguments: argparse.Namespace) -> tuple[AnyLayers, str | None]
     return grown(start, width, king_buckets, buckets, arguments.seed), f"CRC-32 {checksum:08x}"
 
 
-def _split(arguments: argparse.Namespace, layers: AnyLayers, samples: np.ndarray) -> AnyLayers:
-    if not (arguments.start_from and isinstance(layers, Layers)):
-        raise KeelbackError("--split needs --start-from, with a network that has a single layer")
-    return with_neurons_split(layers, samples, arguments.seed)
-
-
 def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int) -> Setup:
     sources: dict[str, object] = {"teacher": None, "starts": 0}
     data: Data
@@ -168,8 +162,8 @@ def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int)
         data = Mixture(fresh, stored) if stored else Stream(fresh, arguments.positions)
     else:
         data = open_dataset(arguments)
-    if arguments.split:
-        layers = _split(arguments, layers, data.held_out)
+    if arguments.split and isinstance(layers, Layers):
+        layers = with_neurons_split(layers, data.held_out, arguments.seed)
     model = NetworkModel(layers, learning_threads(arguments))
     trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
     return trainer, model, sources
@@ -185,8 +179,8 @@ def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
         raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
     device = usable_gpu()
     fresh, sources = _fresh_positions(arguments)
-    if arguments.split:
-        layers = _split(arguments, layers, fresh.held_out(arguments.positions))
+    if arguments.split and isinstance(layers, Layers):
+        layers = with_neurons_split(layers, fresh.held_out(arguments.positions), arguments.seed)
     model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, device)
     trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
     return trainer, model, sources
