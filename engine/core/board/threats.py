@@ -87,6 +87,20 @@ def threatened_among(position: Position, squares: int) -> int:
     )
 
 
+@kernel
+def has_piece_in_danger(position: Position) -> bool:
+    """Is one of ours attacked by a cheaper man? Then defending it would not be enough."""
+    by_type, ours = position.by_type, position.by_colour[position.side]
+    queens, heavy = ours & by_type[QUEEN], ours & straight_sliders(position)
+    all_pieces = heavy | ours & (by_type[KNIGHT] | by_type[BISHOP])
+    return (
+        all_pieces & pawn_threats(position)
+        | heavy & piece_threats(position, by_type[KNIGHT], KNIGHT, heavy)
+        | heavy & piece_threats(position, by_type[BISHOP], BISHOP, heavy)
+        | queens & piece_threats(position, by_type[ROOK], ROOK, queens)
+    ) != 0
+
+
 @large_kernel
 def find_threats(position: Position) -> None:
     """On the whole board, to judge quiet moves by. Most nodes have no need of it."""

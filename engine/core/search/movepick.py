@@ -7,7 +7,7 @@ is reached: the table's move, winning captures, the killer, quiet moves, and los
 import numpy as np
 
 from .. import params
-from ..board.bitboards import KNIGHT_ATTACKS, PAWN_ATTACKS, bit
+from ..board.bitboards import KING_ATTACKS, KNIGHT_ATTACKS, PAWN_ATTACKS, bit
 from ..board.movegen import generate_quiet, generate_tactical, is_legal
 from ..board.moves import (
     BISHOP,
@@ -20,14 +20,15 @@ from ..board.moves import (
     target_of,
     type_of,
 )
-from ..board.position import is_tactical, king_square, occupied
+from ..board.position import Position, is_tactical, king_square, occupied
 from ..board.see import gains_at_least, material_gained
 from ..board.sliders import bishop_attacks, rook_attacks
+from ..eval.pst import WORTH_TO_OWNER, phase_of
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
 from ..scores import INFINITE
-from .history import capture_history, local_history, prefetch_quiet_histories, quiet_history
+from .history import capture_history, clamp, local_history, prefetch_quiet_histories, quiet_history
 from .state import Frame, Picker, Thread
 from .tt import prefetch_after
 
@@ -45,7 +46,8 @@ def start_picking(frame: Frame, wants_quiet: bool) -> Picker:
     """For quiet moves, the position must have been through `find_threats`."""
     picker = frame.pickers[1 if frame.excluded != NO_MOVE else 0]
     picker.stage, picker.wants_quiet = TABLE_MOVE, wants_quiet
-    picker.table_move, picker.killer = frame.table_move, NO_MOVE
+    is_wanted = wants_quiet or is_tactical(frame.position, frame.table_move)
+    picker.table_move, picker.killer = frame.table_move if is_wanted else NO_MOVE, NO_MOVE
     picker.losing_count = picker.losing_given = picker.tried_count = 0
     picker.hope = -INFINITE
     return picker
@@ -67,6 +69,26 @@ def checking_targets(frame: Frame, move: int) -> int:
     """The move's target if it gives a direct check, or else no squares."""
     piece_type = type_of(frame.position.board[origin_of(move)])
     return frame.check_squares[piece_type] & bit(target_of(move))
+
+
+@kernel
+def is_in_danger(position: Position, move: int, square: int) -> bool:
+    """On that square, would a cheaper man attack the one that moves?"""
+    return position.lesser_threats[type_of(position.board[origin_of(move)])] >> square & 1 != 0
+
+
+@kernel
+def gain_in_placement(position: Position, move: int) -> int:
+    """By the piece-square tables, which have an opinion on moves that have no history yet."""
+    worth = WORTH_TO_OWNER[phase_of(position.worth)][position.board[origin_of(move)]]
+    return clamp(worth[target_of(move)] - worth[origin_of(move)], params.BETTER_SQUARE_LIMIT)
+
+
+@kernel
+def shelter_of(position: Position) -> int:
+    """The pawns next to our king. Without queens, it needs none."""
+    pawns = position.by_type[PAWN] if position.by_type[QUEEN] else 0
+    return pawns & KING_ATTACKS[position.our_king]
 
 
 @kernel
@@ -92,14 +114,16 @@ def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
     prefetch_quiet_histories(thread, frame)
     count = generate_quiet(frame.position, picker.moves, 0)
     find_check_squares(frame)
+    shelter = shelter_of(frame.position)
     for index in range(count):
         move = picker.moves[index]
         promise = quiet_history(thread, frame, move) + local_history(thread, frame, move)
         if checking_targets(frame, move) & ~frame.position.threats:
             promise += params.SAFE_CHECK_BONUS
-        danger = frame.position.lesser_threats[type_of(frame.position.board[origin_of(move)])]
-        promise += params.ESCAPE_BONUS * (danger >> origin_of(move) & 1)
-        promise -= params.DANGER_MALUS * (danger >> target_of(move) & 1)
+        promise += params.ESCAPE_BONUS * is_in_danger(frame.position, move, origin_of(move))
+        promise -= params.DANGER_MALUS * is_in_danger(frame.position, move, target_of(move))
+        promise -= params.SHELTER_MALUS * (shelter >> origin_of(move) & 1)
+        promise += params.BETTER_SQUARE_WEIGHT * gain_in_placement(frame.position, move)
         picker.ranks[index] = promise << INDEX_BITS | index
     close_list(picker, count)
 
@@ -147,8 +171,7 @@ def next_move(thread: Thread, frame: Frame, picker: Picker) -> int:
     if picker.stage == TABLE_MOVE:
         picker.stage = RANK_TACTICAL
         move = picker.table_move
-        is_wanted = move != NO_MOVE and (picker.wants_quiet or is_tactical(position, move))
-        if is_wanted and is_legal(position, move):
+        if move != NO_MOVE and is_legal(position, move):
             return move
     if picker.stage == RANK_TACTICAL:
         picker.stage = TACTICAL

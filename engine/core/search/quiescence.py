@@ -81,6 +81,8 @@ def quiesce(
     if picker.wants_quiet:
         find_threats(position)
         find_check_squares(frame)
+    elif frame.table_bound & LOWER_BOUND and not is_pv:
+        picker.table_move = frame.table_move  # it has worked here before, so even if it is quiet
     while pick_next(thread, frame, picker):
         move = picker.move
         if best_score > -PROVEN_BOUND:  # otherwise every escape from the check must be tried

@@ -8,17 +8,17 @@ import numpy as np
 
 from .. import params
 from ..board.bitboards import KING_ATTACKS
-from ..board.moves import KING, NO_MOVE, PAWN
+from ..board.moves import KING, NO_MOVE, PAWN, origin_of
 from ..board.position import Position, has_pieces, is_tactical
 from ..board.see import gains_at_least
-from ..board.threats import threatened_among
+from ..board.threats import has_piece_in_danger, threatened_among
 from ..eval.endgame import has_bare_king
 from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, table
 from ..machine.records import Array
 from ..scores import NO_SCORE, PROVEN_BOUND
 from .history import capture_history, quiet_history
-from .movepick import LOSING, QUIET, checking_targets
+from .movepick import LOSING, QUIET, checking_targets, is_in_danger
 from .state import Frame, Picker, Thread, child_of, earlier, uses
 from .tt import LOWER_BOUND, NO_BOUND, UPPER_BOUND
 
@@ -67,16 +67,19 @@ def is_far_above_beta(thread: Thread, frame: Frame, depth: int, beta: int) -> bo
     # A static score says little about deep lines.
     if depth > params.RFP_MAX_DEPTH or frame.was_pv:
         return False
-    # Each ply left is a chance to lose the lead. A rising score is less likely to collapse.
-    plies_at_risk = depth - 1 if frame.improving else depth
-    margin = params.RFP_MARGIN_PER_PLY * plies_at_risk
+    # Each ply left is a chance to lose the lead.
+    margin = params.RFP_MARGIN_PER_PLY * depth
     # Their last move lost ground, or else the score is in doubt because it needed correcting.
     if frame.static_eval + earlier(frame, 1).static_eval > 0:
         margin -= params.RFP_THEIR_SLIP
     margin += abs(frame.correction) * params.RFP_CORRECTION_PERCENT // 100
     if thread.is_hunting:
         margin += params.HUNT_RFP_MARGIN_PER_PLY_SQUARED * depth * (depth - 1)
-    return frame.estimate - max(margin, params.RFP_MIN_MARGIN) >= beta
+    lead = frame.estimate - beta
+    if lead < max(margin - params.RFP_MARGIN_PER_PLY, params.RFP_MIN_MARGIN):
+        return False
+    # A rising score is forgiven a ply, unless it may be about to lose a piece.
+    return lead >= margin or (frame.improving and not has_piece_in_danger(frame.position))
 
 
 @kernel
@@ -233,6 +236,8 @@ def judge_quiet(
 
     # Exchange pruning: it gives away more than so short a search could win back.
     affordable_loss = params.QUIET_LOSS_PER_PLY_SQUARED * depth * depth
+    if picker.stage == QUIET and not is_ordinary:  # a check is forcing, so it may cost more
+        affordable_loss += params.CHECK_LOSS_PER_PLY * (depth + 1)
     return TRY_IT if gains_at_least(frame.position, move, -affordable_loss) else SKIP_IT
 
 
@@ -336,6 +341,8 @@ def late_move_reduction(frame: Frame, depth: int, base: int, is_pv: bool, is_cut
         reduction -= params.LMR_GIVES_CHECK
     if frame.move == frame.killer:
         reduction -= params.LMR_KILLER
+    if frame.move_is_quiet and is_in_danger(frame.position, frame.move, origin_of(frame.move)):
+        reduction -= params.LMR_ESCAPE
     # Where the evaluation needs much correcting, shallow searches are not to be trusted either.
     reduction -= params.LMR_PER_POINT_CORRECTED * abs(frame.correction)
     return divide(reduction, params.PLY)

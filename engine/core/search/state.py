@@ -17,7 +17,7 @@ from .tt import TranspositionTable
 PLACEMENTS = PIECES * 64
 NO_PLACEMENT = PLACEMENTS  # of a pass, or of a move before the root
 
-CORRECTION_KINDS, CORRECTION_SLOTS = 5, 1 << 14
+CORRECTION_KINDS, CORRECTION_SLOTS = 6, 1 << 14
 PAWN_SLOTS = 512
 EARLY_PLIES = 4
 MAX_TRIED = 32
