@@ -102,7 +102,9 @@ DECIDED_SCORE = 2500
 HUNT_MIN_DEPTH = 8  # a shallower score settles nothing
 HUNT_LEAD = 600  # wins 99 games in 100
 HUNT_RFP_MARGIN_PER_PLY_SQUARED = 100
-HUNT_REDUCTION_SPARED = 700  # in 1024ths of a ply
+HUNT_IIR_MIN_DEPTH = 2
+HUNT_CHECK_SPARED = 1000  # of a reduction, in 1024ths of a ply, as is the next
+HUNT_BOXED_KING_SPARED = 2500
 
 # Reverse futility pruning
 RFP_MAX_DEPTH = 9

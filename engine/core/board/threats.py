@@ -88,6 +88,12 @@ def threatened_among(position: Position, squares: int) -> int:
 
 
 @kernel
+def is_king_boxed_in(position: Position) -> bool:
+    steps = KING_ATTACKS[position.our_king] & ~position.by_colour[position.side]
+    return threatened_among(position, steps) == steps
+
+
+@kernel
 def has_piece_in_danger(position: Position) -> bool:
     """Is one of ours attacked by a cheaper man? Then defending it would not be enough."""
     by_type, ours = position.by_type, position.by_colour[position.side]

@@ -33,13 +33,14 @@ def _weighted_worth(piece: int, middlegame_weight: int, endgame_weight: int) -> 
 def _packed_worth(piece: int) -> np.ndarray:
     piece_type, colour = divmod(piece, 2)
     scores = _weighted_worth(piece, 1 << FIELD_BITS, 1 << (2 * FIELD_BITS))
-    return (scores if colour == WHITE else -scores) + PHASE_OF_TYPE[piece_type]
+    packed: np.ndarray = (scores if colour == WHITE else -scores) + PHASE_OF_TYPE[piece_type]
+    return packed
 
 
 def _tapered_worths() -> np.ndarray:
     middlegame = np.array([_weighted_worth(piece, 1, 0) for piece in range(PIECES)])
     endgame = np.array([_weighted_worth(piece, 0, 1) for piece in range(PIECES)])
-    return np.asarray(np.linspace(endgame, middlegame, FULL_PHASE + 1).round())
+    return np.linspace(endgame, middlegame, FULL_PHASE + 1).round()
 
 
 # [piece, square], for White

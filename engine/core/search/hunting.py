@@ -6,11 +6,14 @@ bets on the static score miss. So while `thread.is_hunting`, the search
 
 - tries quiet checks at the horizon, and looks deeper where mate is threatened;
 - does without razoring, and asks a far wider margin of reverse futility;
-- reduces late moves less, and extends a singular one by a single ply at most.
+- reduces a late move less if it checks, or leaves their king no square;
+- pays for that by reducing even shallow nodes that have no move from the table, and by extending a
+  singular move by a single ply at most.
 """
 
 from .. import params
 from ..board.see import gains_at_least
+from ..board.threats import is_king_boxed_in
 from ..machine.jit import kernel
 from ..scores import DRAW_WAVER, MATE_BOUND
 from .movepick import checking_targets
@@ -33,6 +36,13 @@ def looks_settled(thread: Thread, depth: int, alpha: int, beta: int) -> bool:
 @kernel
 def is_safe_check(frame: Frame, move: int) -> bool:
     return checking_targets(frame, move) != 0 and gains_at_least(frame.position, move, 0)
+
+
+@kernel
+def reduction_spared(child: Frame) -> int:
+    """In 1024ths of a ply. A king that cannot move is mated by any check that cannot be parried."""
+    spared = params.HUNT_CHECK_SPARED if child.position.checkers else 0
+    return spared + (params.HUNT_BOXED_KING_SPARED if is_king_boxed_in(child.position) else 0)
 
 
 @kernel

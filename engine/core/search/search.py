@@ -22,7 +22,7 @@ from .history import (
     learn_from_table_cutoff,
     note_failure,
 )
-from .hunting import is_mate_threatened
+from .hunting import is_mate_threatened, reduction_spared
 from .movepick import pick_next, start_picking
 from .node import (
     descend,
@@ -167,7 +167,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             depth += is_mate_threatened(thread, frame, score)
 
         # 8. Internal iterative reduction. A node with no known best move is searched less deep.
-        if node_type != ALL_NODE and lacks_a_first_move(frame, depth):
+        if node_type != ALL_NODE and lacks_a_first_move(thread, frame, depth):
             depth -= uses(thread, params.REDUCTIONS)
 
         # 9. ProbCut. A capture that beats beta by a margin in a shallow search would in a deep one.
@@ -240,6 +240,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
             # 13. Late move reduction. The later the move, the shallower that proof may be.
             base = base_reduction(depth, moves_tried, is_quiet, history)
             base += reduction_for_window(thread, frame, alpha, beta, is_pv)
+            base -= reduction_spared(child) if thread.is_hunting else 0
             shallow = new_depth - late_move_reduction(frame, depth, base, is_pv, is_cut_node)
             shallow = max(1, min(shallow, new_depth + is_pv))
             frame.reduction = max(new_depth - shallow, 0)

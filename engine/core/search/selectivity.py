@@ -7,11 +7,10 @@ what it misses, and the next, deeper iteration gets another chance. `search.py` 
 import numpy as np
 
 from .. import params
-from ..board.bitboards import KING_ATTACKS
 from ..board.moves import KING, NO_MOVE, PAWN, origin_of
 from ..board.position import Position, has_pieces, is_tactical
 from ..board.see import gains_at_least
-from ..board.threats import has_piece_in_danger, threatened_among
+from ..board.threats import has_piece_in_danger, is_king_boxed_in
 from ..eval.endgame import has_bare_king
 from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, table
@@ -97,10 +96,7 @@ def risks_zugzwang(position: Position) -> bool:
     """With pawns alone, or one piece and a king that cannot move, a pass may beat any real move."""
     ours = position.by_colour[position.side]
     pieces = ours & ~position.by_type[PAWN] & ~position.by_type[KING]
-    if popcount(pieces) != 1:
-        return not pieces
-    steps = KING_ATTACKS[position.our_king] & ~ours
-    return threatened_among(position, steps) == steps
+    return not pieces or (popcount(pieces) == 1 and is_king_boxed_in(position))
 
 
 @kernel
@@ -154,13 +150,14 @@ def table_nearly_decides(thread: Thread, frame: Frame, depth: int, beta: int) ->
 
 
 @kernel
-def lacks_a_first_move(frame: Frame, depth: int) -> bool:
+def lacks_a_first_move(thread: Thread, frame: Frame, depth: int) -> bool:
     """Internal iterative reduction: with no move from the table, the ordering will be poor.
 
     A shallower search is cheap, and leaves a move for the next visit, if the node matters enough
     to get one.
     """
-    return depth >= params.IIR_MIN_DEPTH and frame.table_move == NO_MOVE
+    least_depth = params.HUNT_IIR_MIN_DEPTH if thread.is_hunting else params.IIR_MIN_DEPTH
+    return depth >= least_depth and frame.table_move == NO_MOVE
 
 
 # For each move
@@ -351,7 +348,7 @@ def late_move_reduction(frame: Frame, depth: int, base: int, is_pv: bool, is_cut
 @kernel
 def reduction_for_window(thread: Thread, frame: Frame, alpha: int, beta: int, is_pv: bool) -> int:
     """In 1024ths of a ply: more where a late move is less likely to land in the window."""
-    reduction = -params.HUNT_REDUCTION_SPARED if thread.is_hunting else 0
+    reduction = 0
     if frame.table_bound & UPPER_BOUND and frame.table_score <= alpha:  # none did last time
         reduction += params.LMR_TABLE_FAILS_LOW
     if is_pv:
