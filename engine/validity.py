@@ -3,8 +3,7 @@
 import chess
 
 from ..common.errors import KeelbackError
-
-MOST_MEN_A_SIDE = 16
+from .core.scores import MOST_MEN_A_SIDE
 
 
 def make_searchable(board: chess.Board) -> None:

@@ -1,8 +1,9 @@
-"""The scale of search scores."""
+"""The scale of search scores, and the limits of what is searched."""
 
 MAX_PLY = 128  # no line is searched further from the root than this
 MAX_DEPTH = 100
 FIFTY_MOVES = 100  # in plies
+MOST_MEN_A_SIDE = 16
 
 DRAW = 0
 DRAW_WAVER = 1  # the search may score a draw this much either side of that

@@ -6,7 +6,7 @@ A move is made on a copy of the position, so nothing ever has to be unmade.
 from ..machine.intrinsics import clear_record, copy_record, lowest, popcount, without_lowest
 from ..machine.jit import entry_point, kernel, large_kernel
 from ..machine.records import I64, Array
-from ..scores import FIFTY_MOVES
+from ..scores import FIFTY_MOVES, MOST_MEN_A_SIDE
 from .bitboards import BLACK, PAWN_ATTACKS, RANK_1, RANK_8, WHITE, bit
 from .moves import (
     CASTLING,
@@ -40,7 +40,6 @@ from .position import (
 from .threats import find_checks_and_pins
 
 FILE_C, FILE_D, FILE_F, FILE_G = 2, 3, 5, 6
-MOST_MEN_A_SIDE = 16
 
 
 @kernel

@@ -7,18 +7,20 @@ from ..machine.records import I16, Array
 from .history import SQUARES_MASK, clamp, nudge
 from .state import CORRECTION_KINDS, CORRECTION_SLOTS, PLACEMENTS, Frame, Thread, earlier
 
+# What makes positions alike. A side's pieces have the number of its colour.
+WHITE_PIECES, BLACK_PIECES, PAWNS, LAST_MOVE, LAST_TWO_MOVES, DISTANT_MOVE = range(CORRECTION_KINDS)
+
 
 @kernel
 def correction_row(thread: Thread, frame: Frame, kind: int) -> Array[I16]:
-    """Positions are alike if they share one side's pieces, the pawns, or recent moves."""
-    if kind < 2:
+    if kind in (WHITE_PIECES, BLACK_PIECES):
         key = frame.position.piece_keys[kind]
-    elif kind == 2:
+    elif kind == PAWNS:
         key = frame.position.pawn_key
-    elif kind == 3:  # the network misjudges some moves again and again, such as a certain threat
+    elif kind == LAST_MOVE:
         key = (earlier(frame, 1).move & SQUARES_MASK) << 1 | earlier(frame, 1).move_is_quiet
     else:  # their last move, with our last or the one before
-        ours = earlier(frame, 2 if kind == 4 else params.DISTANT_PLIES).placement
+        ours = earlier(frame, 2 if kind == LAST_TWO_MOVES else params.DISTANT_PLIES).placement
         key = ours * (PLACEMENTS + 1) + earlier(frame, 1).placement
     return thread.histories.correction[kind][key & (CORRECTION_SLOTS - 1)]
 

@@ -224,7 +224,9 @@ def judge_quiet(
     depth = max(depth - divide(base_reduction(depth, moves_tried, True, history), params.PLY), 0)
 
     # Futility: a quiet move gains little, unless it checks. Those after it promise even less.
-    is_ordinary = picker.stage == QUIET and not checking_targets(frame, move)
+    is_ranked = picker.stage == QUIET  # the squares that check are found only for the ranking
+    gives_check = is_ranked and checking_targets(frame, move) != 0
+    is_ordinary = is_ranked and not gives_check
     if is_ordinary and depth <= params.FUTILITY_MAX_DEPTH and not frame.position.checkers:
         gain = params.FUTILITY_BASE + params.FUTILITY_PER_PLY * depth
         gain += divide(history, params.FUTILITY_HISTORY_DIVISOR)
@@ -233,7 +235,7 @@ def judge_quiet(
 
     # Exchange pruning: it gives away more than so short a search could win back.
     affordable_loss = params.QUIET_LOSS_PER_PLY_SQUARED * depth * depth
-    if picker.stage == QUIET and not is_ordinary:  # a check is forcing, so it may cost more
+    if gives_check:  # a check is forcing, so it may cost more
         affordable_loss += params.CHECK_LOSS_PER_PLY * (depth + 1)
     return TRY_IT if gains_at_least(frame.position, move, -affordable_loss) else SKIP_IT
 
