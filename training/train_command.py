@@ -4,6 +4,9 @@ import argparse
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from ..common.arguments import positive_int
 from ..common.charts import chart, check_can_plot
@@ -27,12 +30,18 @@ from .learning.checkpoint import HasLayers, restore_checkpoint, save_checkpoint
 from .learning.layers import AnyLayers, DeepLayers, Layers, grown, random_deep_layers, random_layers
 from .learning.network_model import NetworkModel
 from .learning.trainer import Data, Descent, Report, Trainer
+from .rounding import with_output_rounded
 from .splitting import with_neurons_split
 
 EPOCHS, RATE = 4, 0.008
 WIDTH, KING_BUCKETS, BUCKETS = 512, 1, 8
 
-Setup = tuple[Descent, HasLayers, dict[str, object]]  # and what a resumed run must agree on
+
+class Setup(NamedTuple):
+    trainer: Descent
+    model: HasLayers
+    held_out: np.ndarray
+    sources: dict[str, object]  # what a resumed run must agree on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
         check_can_plot(arguments.plot)
     layers, start = _first_layers(arguments)
     epochs = arguments.epochs or (EPOCHS if arguments.data else 1)
-    trainer, model, sources = (
+    trainer, model, held_out, sources = (
         _on_gpu(arguments, layers) if arguments.gpu else _on_processor(arguments, layers, epochs)
     )
 
@@ -103,7 +112,10 @@ def run(arguments: argparse.Namespace) -> int:
     for _ in run_with_progress(trainer):
         save_checkpoint(checkpoint, trainer, model, settings)
 
-    save_network(model.layers().quantised(), out)
+    layers = model.layers()
+    if isinstance(layers, Layers):
+        layers = with_output_rounded(layers, held_out)
+    save_network(layers.quantised(), out)
     checkpoint.unlink()
     if arguments.plot:
         _plot(trainer.reports, arguments.plot)
@@ -166,7 +178,7 @@ def _on_processor(arguments: argparse.Namespace, layers: AnyLayers, epochs: int)
         layers = with_neurons_split(layers, data.held_out, arguments.seed)
     model = NetworkModel(layers, learning_threads(arguments))
     trainer = Trainer(model, data, epochs=epochs, rate=arguments.rate, seed=arguments.seed)
-    return trainer, model, sources
+    return Setup(trainer, model, data.held_out, sources)
 
 
 def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
@@ -179,11 +191,12 @@ def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
         raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
     device = usable_gpu()
     fresh, sources = _fresh_positions(arguments)
+    held_out = fresh.held_out(arguments.positions)
     if arguments.split and isinstance(layers, Layers):
-        layers = with_neurons_split(layers, fresh.held_out(arguments.positions), arguments.seed)
+        layers = with_neurons_split(layers, held_out, arguments.seed)
     model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, device)
     trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
-    return trainer, model, sources
+    return Setup(trainer, model, held_out, sources)
 
 
 def _fresh_positions(arguments: argparse.Namespace) -> tuple[FreshPositions, dict[str, object]]:
