@@ -66,6 +66,7 @@ MAY_IMPORT = {
     "training": [*SHARED, "openings", "runners", "training"],
     "training.games": [*SHARED, "openings", "runners"],
     "training.gpu": [*SHARED, "training.games", "training.labelling", "training.learning"],
+    "training.instinct": [*SHARED, "training.games", "training.labelling"],
     "training.labelling": [*SHARED, "training.games"],
     "training.learning": [*SHARED, "training.games"],
     "training.mcts": [*SHARED, "runners", "training.games", "bench.stats"],

@@ -14,12 +14,14 @@ from ..core.scores import FIFTY_MOVES, MAX_DEPTH
 from ..core.search.root import begin_search, search_root
 from ..core.search.state import ROOT, StopFlag, Thread
 from ..core.search.tt import TranspositionTable
+from .instinct_file import shipped_instinct
 
 
 class SearchThread:
     def __init__(self, table: TranspositionTable, weights: Weights, stop: StopFlag) -> None:
         self.state = Thread()
         self.state.table, self.state.weights, self.state.stop = table, weights, stop
+        self.state.instinct, _ = shipped_instinct()
         self.state.techniques = params.ALL_TECHNIQUES
         set_values(self.state.tuned, {})
         self.root, self.prober = self.state.frames[ROOT], self.state.prober

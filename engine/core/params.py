@@ -72,9 +72,13 @@ BEST_MOVE_PERCENT = tunable(72, 0, 200, 20)  # of a cut-off's bonus, for a move 
 BEATEN_MOVE_PERCENT = 50  # of a cut-off's malus, for the moves that it led
 QUIET_FADE_PERCENT, CONTINUATION_FADE_PERCENT = 25, 12  # from each search to the next
 DISTANT_PLIES = 4  # the continuation history looks back one ply, two, and this many
-DISTANT_HISTORY_DIVISOR = 2
+WEIGHT_BITS = 4  # a quiet move's histories are added up by these weights, in sixteenths
+SQUARES_HISTORY_WEIGHT = tunable(17, 0, 48, 3)
+REPLY_HISTORY_WEIGHT = tunable(28, 0, 64, 4)
+FOLLOW_UP_HISTORY_WEIGHT = tunable(16, 0, 48, 4)
+DISTANT_HISTORY_WEIGHT = tunable(8, 0, 48, 3)
 # History for a quiet move, for each point that it gained statically:
-EVAL_SWING_WEIGHT = tunable(6, 0, 20, 2)
+EVAL_SWING_WEIGHT = tunable(8, 0, 20, 2)
 EVAL_SWING_LIMIT = tunable(442, 100, 2000, 120)
 
 # Correction histories
@@ -88,12 +92,7 @@ VICTIM_WEIGHT = tunable(13, 4, 32, 3)
 GOOD_CAPTURE_DIVISOR = tunable(59, 16, 160, 12)
 PAWN_HISTORY_PERCENT = tunable(110, 0, 250, 22)
 EARLY_HISTORY_PERCENT = tunable(338, 0, 800, 60)  # at the root; it fades with each ply
-SAFE_CHECK_BONUS = tunable(8397, 0, 20000, 1800)
-ESCAPE_BONUS = tunable(8736, 0, 24000, 2000)  # from an attack by a cheaper man
-DANGER_MALUS = tunable(12978, 0, 30000, 2400)  # for walking into one
-SHELTER_MALUS = tunable(4000, 0, 12000, 1200)  # for moving a pawn from beside the king
-BETTER_SQUARE_WEIGHT = tunable(30, 0, 100, 10)  # for each point by the piece-square tables
-BETTER_SQUARE_LIMIT = 100
+HUNCH_WEIGHT = tunable(10500, 0, 24000, 1500)  # history for each factor of e in a move's chance
 
 # Beyond this the game is decided, and the search is looking for mate
 DECIDED_SCORE = 2500
@@ -147,8 +146,8 @@ HINDSIGHT_DEEPEN_PLIES = 3
 HINDSIGHT_SHORTEN_SWING = tunable(114, 0, 250, 20)
 
 # Late-move pruning, in hundredths of a move
-LMP_BASE = tunable(317, 100, 700, 50)
-LMP_PER_PLY_SQUARED = tunable(99, 40, 200, 12)
+LMP_BASE = tunable(300, 100, 700, 50)
+LMP_PER_PLY_SQUARED = tunable(64, 20, 200, 10)
 LMP_NOT_IMPROVING_PERCENT = tunable(41, 25, 100, 6)
 
 # Futility pruning
@@ -187,7 +186,7 @@ PLY = 1024
 LMR_MIN_DEPTH = 2
 LMR_TABLE_SIZE = 64  # greater depths and move counts are reduced no further
 LMR_QUIET_BASE = tunable(581, 0, 1600, 140)
-LMR_QUIET_SCALE = tunable(371, 200, 700, 45)  # times log(depth) times log(moves tried)
+LMR_QUIET_SCALE = tunable(420, 200, 700, 45)  # times log(depth) times log(moves tried)
 LMR_TACTICAL_BASE = tunable(-25, -1000, 1000, 160)
 LMR_TACTICAL_SCALE = tunable(303, 100, 600, 45)
 LMR_OFF_PV = tunable(146, 0, 2000, 180)
@@ -198,7 +197,8 @@ LMR_NOT_IMPROVING = tunable(527, 0, 2000, 180)
 LMR_TACTICAL_TABLE_MOVE = tunable(834, 0, 2000, 180)
 LMR_GIVES_CHECK = tunable(1023, 0, 2000, 180)
 LMR_KILLER = tunable(923, 0, 2000, 180)
-LMR_ESCAPE = tunable(700, 0, 2000, 180)
+LMR_DOUBT = tunable(420, 0, 1200, 120)  # for each factor of e by which the instinct prefers another
+USUAL_DOUBT, MOST_DOUBT = 3000, 10_000  # in 2048ths of such a factor
 LMR_BUSY_CHILD = tunable(773, 0, 2000, 180)
 LMR_BUSY_CUTOFFS = 3
 LMR_TABLE_FAILS_LOW = tunable(530, 0, 1500, 150)

@@ -6,6 +6,7 @@ from pathlib import Path
 import chess
 
 from ...common.errors import KeelbackError
+from ..compiled.instinct_file import shipped_instinct
 from ..compiled.monte_carlo import MonteCarloSearcher
 from ..compiled.network import DEFAULT_EVALUATION, SHIPPED_NETWORK, Network, load_network
 from ..compiled.policy_file import SHIPPED_POLICY, Policy, load_policy
@@ -105,6 +106,8 @@ class Searchers:
             self._compiled = MonteCarloSearcher() if is_tree else CompiledSearcher()
             self._hash_mb_asked = self._threads_asked = 0
             self._network_asked = self._policy_asked = None
+            if fault := shipped_instinct()[1]:
+                self._notify(f"{fault}; ordering moves without it")
         if isinstance(self._compiled, MonteCarloSearcher):
             self._policy = self._policy or load_policy(SHIPPED_POLICY)
             if self._policy is not self._policy_asked:

@@ -203,6 +203,26 @@ def sum_of_lanes(_typer: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def sum_of_small_lanes(_typer: Any, vector: Any) -> Any:
+    def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        return builder.sext(_reduce(builder, "add", arguments[0]), INT64)
+
+    return types.int64(Vector(types.int32)), generate
+
+
+@intrinsic
+def bits_at(_typer: Any, words: Any, number: Any) -> Any:
+    vector = Vector(types.int64)
+
+    def generate(context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
+        to_sign = _broadcast(context, builder, vector, builder.xor(arguments[1], INT64(63)), number)
+        signs = builder.icmp_signed("<", builder.shl(arguments[0], to_sign), vector.native(None))
+        return builder.zext(builder.bitcast(signs, BYTE), INT64)
+
+    return types.int64(vector, types.int64), generate
+
+
+@intrinsic
 def sum_of_floats(_typer: Any, floats: Any) -> Any:
     def generate(_context: Any, builder: Any, _call: Any, arguments: Any) -> Any:
         (lanes,) = arguments

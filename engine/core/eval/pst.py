@@ -20,44 +20,24 @@ FIELD_MASK = (1 << FIELD_BITS) - 1
 HALF_FIELD = 1 << (FIELD_BITS - 1)
 
 
-def _weighted_worth(piece: int, middlegame_weight: int, endgame_weight: int) -> np.ndarray:
-    """To its owner, on each square."""
+def _packed_worth(piece: int) -> np.ndarray:
     piece_type, colour = divmod(piece, 2)
     middlegame = np.array(MIDDLEGAME[piece_type], np.int64) + PIECE_VALUES[piece_type][0]
     endgame = np.array(ENDGAME[piece_type], np.int64) + PIECE_VALUES[piece_type][1]
-    grid = (middlegame * middlegame_weight + endgame * endgame_weight).reshape(8, 8)
+    grid = ((endgame << (2 * FIELD_BITS)) + (middlegame << FIELD_BITS)).reshape(8, 8)
     # The grids start at a8, which is how Black sees a1.
-    return np.ravel(grid[::-1] if colour == WHITE else grid)
+    return np.ravel((grid[::-1] if colour == WHITE else -grid) + PHASE_OF_TYPE[piece_type])
 
 
-def _packed_worth(piece: int) -> np.ndarray:
-    piece_type, colour = divmod(piece, 2)
-    scores = _weighted_worth(piece, 1 << FIELD_BITS, 1 << (2 * FIELD_BITS))
-    packed: np.ndarray = (scores if colour == WHITE else -scores) + PHASE_OF_TYPE[piece_type]
-    return packed
-
-
-def _tapered_worths() -> np.ndarray:
-    middlegame = np.array([_weighted_worth(piece, 1, 0) for piece in range(PIECES)])
-    endgame = np.array([_weighted_worth(piece, 0, 1) for piece in range(PIECES)])
-    return np.linspace(endgame, middlegame, FULL_PHASE + 1).round()
-
-
-# [piece, square], for White
-WORTH: Array[Array[int]] = table([_packed_worth(piece) for piece in range(PIECES)])
-# [phase, piece, square]
-WORTH_TO_OWNER: Array[Array[Array[int]]] = table(_tapered_worths(), np.int16)
-
-
-@kernel
-def phase_of(worth: int) -> int:
-    return min(worth & FIELD_MASK, FULL_PHASE)
+WORTH: Array[Array[int]] = table(
+    [_packed_worth(piece) for piece in range(PIECES)]
+)  # [piece, square], for White
 
 
 @kernel
 def tapered(worth: int, side: int) -> int:
     """Turn a sum of WORTH into a score for the side to move."""
-    phase = phase_of(worth)
+    phase = min(worth & FIELD_MASK, FULL_PHASE)
     scores = worth >> FIELD_BITS
     endgame = (scores + HALF_FIELD) >> FIELD_BITS  # undoes the borrow of a negative middlegame
     middlegame = scores - (endgame << FIELD_BITS)

@@ -96,6 +96,16 @@ def sum_of_lanes(vector: Any) -> Any:
 
 
 @instruction
+def sum_of_small_lanes(vector: Any) -> Any:
+    """Of int32 lanes whose sum fits in 32 bits, which is quicker."""
+
+
+@instruction
+def bits_at(words: Any, number: int) -> Any:
+    """The bit with this number from each of eight int64 lanes, as a byte."""
+
+
+@instruction
 def sum_of_floats(floats: Floats) -> Any:
     """They are added in the same order on every processor."""
 

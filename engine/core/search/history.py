@@ -84,13 +84,14 @@ def continuation_row(thread: Thread, frame: Frame, plies_back: int) -> Array[I16
 @kernel
 def quiet_history(thread: Thread, frame: Frame, move: int) -> int:
     placement = placement_of(frame.position, move)
-    distant = continuation_row(thread, frame, params.DISTANT_PLIES)[placement]
-    return (
-        quiet_row(thread, frame.position, move)[move & SQUARES_MASK]
-        + continuation_row(thread, frame, 1)[placement]
-        + continuation_row(thread, frame, 2)[placement]
-        + divide(distant, params.DISTANT_HISTORY_DIVISOR)
+    total = (
+        params.SQUARES_HISTORY_WEIGHT * quiet_row(thread, frame.position, move)[move & SQUARES_MASK]
+        + params.REPLY_HISTORY_WEIGHT * continuation_row(thread, frame, 1)[placement]
+        + params.FOLLOW_UP_HISTORY_WEIGHT * continuation_row(thread, frame, 2)[placement]
+        + params.DISTANT_HISTORY_WEIGHT
+        * continuation_row(thread, frame, params.DISTANT_PLIES)[placement]
     )
+    return total >> params.WEIGHT_BITS
 
 
 @kernel

@@ -7,7 +7,7 @@ is reached: the table's move, winning captures, the killer, quiet moves, and los
 import numpy as np
 
 from .. import params
-from ..board.bitboards import KING_ATTACKS, KNIGHT_ATTACKS, PAWN_ATTACKS, bit
+from ..board.bitboards import KNIGHT_ATTACKS, PAWN_ATTACKS, bit
 from ..board.movegen import generate_quiet, generate_tactical, is_legal
 from ..board.moves import (
     BISHOP,
@@ -20,16 +20,16 @@ from ..board.moves import (
     target_of,
     type_of,
 )
-from ..board.position import Position, is_tactical, king_square, occupied
+from ..board.position import is_tactical, king_square, occupied
 from ..board.see import gains_at_least, material_gained
 from ..board.sliders import bishop_attacks, rook_attacks
-from ..eval.pst import WORTH_TO_OWNER, phase_of
+from ..eval.instinct import HUNCH_BITS, find_hunches, look_at
 from ..machine.intrinsics import divide
 from ..machine.jit import kernel, large_kernel
 from ..machine.vectors import LANES_32, filled, largest_lane, load_vector, maximum, store_vector
 from ..scores import INFINITE
-from .history import capture_history, clamp, local_history, prefetch_quiet_histories, quiet_history
-from .state import Frame, Picker, Thread
+from .history import capture_history, local_history, prefetch_quiet_histories, quiet_history
+from .state import Frame, Picker, Thread, earlier
 from .tt import prefetch_after
 
 TABLE_MOVE, RANK_TACTICAL, TACTICAL, KILLER, RANK_QUIET, QUIET, LOSING = range(7)
@@ -39,6 +39,7 @@ TABLE_MOVE, RANK_TACTICAL, TACTICAL, KILLER, RANK_QUIET, QUIET, LOSING = range(7
 INDEX_BITS = 9
 INDEX_MASK = (1 << INDEX_BITS) - 1
 TAKEN = -(1 << 31)
+NO_INDEX = -1
 
 
 @kernel
@@ -72,26 +73,6 @@ def checking_targets(frame: Frame, move: int) -> int:
 
 
 @kernel
-def is_in_danger(position: Position, move: int, square: int) -> bool:
-    """On that square, would a cheaper man attack the one that moves?"""
-    return position.lesser_threats[type_of(position.board[origin_of(move)])] >> square & 1 != 0
-
-
-@kernel
-def gain_in_placement(position: Position, move: int) -> int:
-    """By the piece-square tables, which have an opinion on moves that have no history yet."""
-    worth = WORTH_TO_OWNER[phase_of(position.worth)][position.board[origin_of(move)]]
-    return clamp(worth[target_of(move)] - worth[origin_of(move)], params.BETTER_SQUARE_LIMIT)
-
-
-@kernel
-def shelter_of(position: Position) -> int:
-    """The pawns next to our king. Without queens, it needs none."""
-    pawns = position.by_type[PAWN] if position.by_type[QUEEN] else 0
-    return pawns & KING_ATTACKS[position.our_king]
-
-
-@kernel
 def close_list(picker: Picker, count: int) -> None:
     picker.count = picker.remaining = count
     store_vector(picker.ranks, count, filled(np.int32, TAKEN))
@@ -111,19 +92,18 @@ def rank_tactical(thread: Thread, frame: Frame, picker: Picker) -> None:
 
 @kernel
 def rank_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
+    position, instinct, glance = frame.position, thread.instinct, thread.glance
     prefetch_quiet_histories(thread, frame)
-    count = generate_quiet(frame.position, picker.moves, 0)
+    look_at(instinct, glance, position, earlier(frame, 1).placement)
+    count = generate_quiet(position, picker.moves, 0)
+    picker.best_hunch = find_hunches(
+        instinct, glance, position, picker.moves, count, picker.hunches
+    )
     find_check_squares(frame)
-    shelter = shelter_of(frame.position)
     for index in range(count):
         move = picker.moves[index]
         promise = quiet_history(thread, frame, move) + local_history(thread, frame, move)
-        if checking_targets(frame, move) & ~frame.position.threats:
-            promise += params.SAFE_CHECK_BONUS
-        promise += params.ESCAPE_BONUS * is_in_danger(frame.position, move, origin_of(move))
-        promise -= params.DANGER_MALUS * is_in_danger(frame.position, move, target_of(move))
-        promise -= params.SHELTER_MALUS * (shelter >> origin_of(move) & 1)
-        promise += params.BETTER_SQUARE_WEIGHT * gain_in_placement(frame.position, move)
+        promise += params.HUNCH_WEIGHT * picker.hunches[index] >> HUNCH_BITS
         picker.ranks[index] = promise << INDEX_BITS | index
     close_list(picker, count)
 
@@ -159,10 +139,10 @@ def next_winning_capture(frame: Frame, picker: Picker) -> int:
 @kernel
 def line_up_quiet(thread: Thread, frame: Frame, picker: Picker) -> None:
     """Choose a move one turn early, so that its entry arrives while the one before is searched."""
-    picker.next_quiet = NO_MOVE
+    picker.next_index = NO_INDEX
     if picker.remaining:
-        picker.next_quiet = picker.moves[take_best_rank(picker) & INDEX_MASK]
-        prefetch_after(thread.table, frame.position, picker.next_quiet)
+        picker.next_index = take_best_rank(picker) & INDEX_MASK
+        prefetch_after(thread.table, frame.position, picker.moves[picker.next_index])
 
 
 @large_kernel
@@ -192,8 +172,8 @@ def next_move(thread: Thread, frame: Frame, picker: Picker) -> int:
         picker.stage = QUIET
         rank_quiet(thread, frame, picker)
         line_up_quiet(thread, frame, picker)
-    while picker.stage == QUIET and picker.wants_quiet and picker.next_quiet != NO_MOVE:
-        move = picker.next_quiet
+    while picker.stage == QUIET and picker.wants_quiet and picker.next_index != NO_INDEX:
+        move, picker.index = picker.moves[picker.next_index], picker.next_index
         line_up_quiet(thread, frame, picker)
         if move != picker.table_move and move != picker.killer:
             return move

@@ -67,6 +67,7 @@ from .selectivity import (
     may_skip_node,
     plies_to_verify,
     probcut_threshold,
+    reduction_for_doubt,
     reduction_for_window,
     singular_bar,
     singular_extension,
@@ -239,6 +240,7 @@ def search(thread: Thread, frame: Frame, depth: int, alpha: int, beta: int, node
         if moves_tried > 0 and depth >= params.LMR_MIN_DEPTH and uses(thread, params.REDUCTIONS):
             # 13. Late move reduction. The later the move, the shallower that proof may be.
             base = base_reduction(depth, moves_tried, is_quiet, history)
+            base += reduction_for_doubt(picker)
             base += reduction_for_window(thread, frame, alpha, beta, is_pv)
             base -= reduction_spared(child) if thread.is_hunting else 0
             shallow = new_depth - late_move_reduction(frame, depth, base, is_pv, is_cut_node)

@@ -7,17 +7,18 @@ what it misses, and the next, deeper iteration gets another chance. `search.py` 
 import numpy as np
 
 from .. import params
-from ..board.moves import KING, NO_MOVE, PAWN, origin_of
+from ..board.moves import KING, NO_MOVE, PAWN
 from ..board.position import Position, has_pieces, is_tactical
 from ..board.see import gains_at_least
 from ..board.threats import has_piece_in_danger, is_king_boxed_in
 from ..eval.endgame import has_bare_king
+from ..eval.instinct import HUNCH_BITS
 from ..machine.intrinsics import divide, popcount
 from ..machine.jit import kernel, table
 from ..machine.records import Array
 from ..scores import NO_SCORE, PROVEN_BOUND
 from .history import capture_history, quiet_history
-from .movepick import LOSING, QUIET, checking_targets, is_in_danger
+from .movepick import LOSING, QUIET, checking_targets
 from .state import Frame, Picker, Thread, child_of, earlier, uses
 from .tt import LOWER_BOUND, NO_BOUND, UPPER_BOUND
 
@@ -340,8 +341,6 @@ def late_move_reduction(frame: Frame, depth: int, base: int, is_pv: bool, is_cut
         reduction -= params.LMR_GIVES_CHECK
     if frame.move == frame.killer:
         reduction -= params.LMR_KILLER
-    if frame.move_is_quiet and is_in_danger(frame.position, frame.move, origin_of(frame.move)):
-        reduction -= params.LMR_ESCAPE
     # Where the evaluation needs much correcting, shallow searches are not to be trusted either.
     reduction -= params.LMR_PER_POINT_CORRECTED * abs(frame.correction)
     return divide(reduction, params.PLY)
@@ -356,6 +355,15 @@ def reduction_for_window(thread: Thread, frame: Frame, alpha: int, beta: int, is
     if is_pv:
         reduction -= divide(params.LMR_WIDE_WINDOW * (beta - alpha), thread.root_window)
     return reduction
+
+
+@kernel
+def reduction_for_doubt(picker: Picker) -> int:
+    """In 1024ths of a ply: more for a quiet move that looks far worse than the likeliest."""
+    if picker.stage != QUIET:
+        return 0
+    doubt = min(picker.best_hunch - picker.hunches[picker.index], params.MOST_DOUBT)
+    return params.LMR_DOUBT * (doubt - params.USUAL_DOUBT) >> HUNCH_BITS
 
 
 @kernel

@@ -3,6 +3,7 @@
 from ..board.moves import MAX_MOVES, PIECES
 from ..board.position import Position
 from ..eval.deep import Activations
+from ..eval.instinct import Glance, Instinct
 from ..eval.nnue import Accumulator, RefreshCache, Weights
 from ..machine.intrinsics import neighbour
 from ..machine.jit import kernel
@@ -31,7 +32,9 @@ class Picker(Record):
     remaining: I32
     count: I32
     move: U16
-    next_quiet: U16
+    index: I32  # of `move` in `moves`, in the stage of ranked quiet moves
+    next_index: I32
+    best_hunch: I32
     table_move: U16
     killer: U16
     wants_quiet: bool
@@ -42,6 +45,7 @@ class Picker(Record):
     tried: Array[U16] = array(MAX_TRIED)
     ranks: Array[I32] = array(MAX_MOVES + LANES_32)
     moves: Array[U16] = array(MAX_MOVES)
+    hunches: Array[I32] = array(MAX_MOVES)
     losing: Array[U16] = array(MAX_MOVES)  # captures put off until last
 
 
@@ -101,6 +105,7 @@ class StopFlag(Record):
 class Thread(Record):
     table: Ref[TranspositionTable]
     weights: Ref[Weights]
+    instinct: Ref[Instinct]
     stop: Ref[StopFlag]
     techniques: I64  # a set of the groups in params.py
     tuned: TunedValues  # read only by a tuning build
@@ -125,6 +130,7 @@ class Thread(Record):
     histories: Histories
     prober: Prober
     activations: Activations
+    glance: Glance
     refresh_cache: RefreshCache
 
 

@@ -24,7 +24,7 @@ from keelback.engine.core.board.position import (
 from keelback.engine.core.board.see import gains_at_least
 from keelback.engine.core.board.sliders import bishop_attacks, rook_attacks
 from keelback.engine.core.board.threats import find_threats, has_piece_in_danger
-from keelback.engine.core.eval.pst import PHASE_OF_TYPE, WORTH_TO_OWNER
+from keelback.engine.core.eval.pst import PHASE_OF_TYPE
 from keelback.engine.core.eval.tables import ENDGAME, MIDDLEGAME, PIECE_VALUES
 from keelback.engine.core.machine.jit import entry_point
 from keelback.engine.core.machine.records import U16, Array
@@ -71,11 +71,6 @@ def facts(position: Position, move: int, threshold: int) -> int:
 @entry_point
 def is_threatened(position: Position) -> int:
     return has_piece_in_danger(position)
-
-
-@entry_point
-def worth_to_owner(phase: int, piece: int, square: int) -> int:
-    return WORTH_TO_OWNER[phase][piece][square]
 
 
 def moves_from(lister, position):
@@ -203,17 +198,6 @@ def test_piece_square_score_is_the_tapered_sum_of_the_grids(board):
         late += sign * (PIECE_VALUES[kind][1] + ENDGAME[kind][cell])
         phase = min(phase + PHASE_OF_TYPE[kind], 24)
     assert piece_square.evaluate(board) == int((early * phase + late * (24 - phase)) / 24)
-
-
-@given(games())
-def test_the_worths_for_move_ordering_add_up_to_the_piece_square_score(board):
-    men = board.piece_map()
-    phase, total = min(sum(PHASE_OF_TYPE[man.piece_type - 1] for man in men.values()), 24), 0
-    for square, man in men.items():
-        worth = worth_to_owner(phase, 2 * (man.piece_type - 1) + (not man.color), square)
-        total += worth if man.color == board.turn else -worth
-    rounding = 1 + len(men) / 2
-    assert total == pytest.approx(piece_square.evaluate(board), abs=rounding)
 
 
 @given(games())

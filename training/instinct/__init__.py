@@ -1,0 +1,1 @@
+"""Teaching the instinct which quiet moves a search would choose."""
