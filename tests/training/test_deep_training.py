@@ -204,7 +204,7 @@ def test_train_begins_a_deep_network_goes_on_with_it_and_grows_it(folder, data, 
         done = run_keelback("train", folder, "--out", tmp_path / name, "--epochs", 1, *words)
         return float(re.search(r"held out (\S+)\n", done.stdout)[1])
 
-    first = train("small", "--deep", "--width", 64)
+    first = train("small", "--deep", "--width", 64, "--epochs", 2)
     assert first < data.held_out["target"].var() / 4
     more = ["--start-from", tmp_path / "small", "--rate", 0.002]
     assert train("large", *more, "--width", 128, "--king-buckets", 16) < first
