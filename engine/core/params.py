@@ -93,6 +93,7 @@ GOOD_CAPTURE_DIVISOR = tunable(59, 16, 160, 12)
 PAWN_HISTORY_PERCENT = tunable(110, 0, 250, 22)
 EARLY_HISTORY_PERCENT = tunable(338, 0, 800, 60)  # at the root; it fades with each ply
 HUNCH_WEIGHT = tunable(10500, 0, 24000, 1500)  # history for each factor of e in a move's chance
+USUAL_DOUBT, MOST_DOUBT = 3000, 10_000  # how far it is below the likeliest's, in 2048ths of those
 
 # Beyond this the game is decided, and the search is looking for mate
 DECIDED_SCORE = 2500
@@ -152,9 +153,10 @@ LMP_NOT_IMPROVING_PERCENT = tunable(41, 25, 100, 6)
 
 # Futility pruning
 FUTILITY_MAX_DEPTH = 8
-FUTILITY_BASE = tunable(53, 20, 250, 20)
+FUTILITY_BASE = tunable(43, 20, 250, 20)
 FUTILITY_PER_PLY = tunable(44, 40, 200, 15)
 FUTILITY_HISTORY_DIVISOR = tunable(120, 50, 400, 30)
+FUTILITY_DOUBT = tunable(20, 0, 60, 8)  # for each factor of e by which the instinct prefers another
 LOSING_FUTILITY_MAX_DEPTH = 5  # for captures that lose the exchange
 LOSING_FUTILITY_PER_PLY = tunable(107, 40, 250, 20)
 
@@ -198,7 +200,6 @@ LMR_TACTICAL_TABLE_MOVE = tunable(834, 0, 2000, 180)
 LMR_GIVES_CHECK = tunable(1023, 0, 2000, 180)
 LMR_KILLER = tunable(923, 0, 2000, 180)
 LMR_DOUBT = tunable(420, 0, 1200, 120)  # for each factor of e by which the instinct prefers another
-USUAL_DOUBT, MOST_DOUBT = 3000, 10_000  # in 2048ths of such a factor
 LMR_BUSY_CHILD = tunable(773, 0, 2000, 180)
 LMR_BUSY_CUTOFFS = 3
 LMR_TABLE_FAILS_LOW = tunable(530, 0, 1500, 150)

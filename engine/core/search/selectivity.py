@@ -194,6 +194,13 @@ def base_reduction(depth: int, moves_tried: int, is_quiet: bool, history: int) -
 
 
 @kernel
+def doubt_about(picker: Picker) -> int:
+    """How much worse than usual a ranked quiet move looks to the instinct, beside the likeliest."""
+    doubt = min(picker.best_hunch - picker.hunches[picker.index], params.MOST_DOUBT)
+    return doubt - params.USUAL_DOUBT
+
+
+@kernel
 def has_tried_enough(frame: Frame, depth: int, moves_tried: int) -> bool:
     """Late-move pruning: a quiet move this far down the list is hardly ever the best."""
     enough = params.LMP_BASE + params.LMP_PER_PLY_SQUARED * depth * depth
@@ -231,6 +238,7 @@ def judge_quiet(
     if is_ordinary and depth <= params.FUTILITY_MAX_DEPTH and not frame.position.checkers:
         gain = params.FUTILITY_BASE + params.FUTILITY_PER_PLY * depth
         gain += divide(history, params.FUTILITY_HISTORY_DIVISOR)
+        gain -= params.FUTILITY_DOUBT * doubt_about(picker) >> HUNCH_BITS
         if is_futile(picker, frame.static_eval + gain, alpha):
             return SKIP_QUIET_MOVES
 
@@ -360,10 +368,7 @@ def reduction_for_window(thread: Thread, frame: Frame, alpha: int, beta: int, is
 @kernel
 def reduction_for_doubt(picker: Picker) -> int:
     """In 1024ths of a ply: more for a quiet move that looks far worse than the likeliest."""
-    if picker.stage != QUIET:
-        return 0
-    doubt = min(picker.best_hunch - picker.hunches[picker.index], params.MOST_DOUBT)
-    return params.LMR_DOUBT * (doubt - params.USUAL_DOUBT) >> HUNCH_BITS
+    return params.LMR_DOUBT * doubt_about(picker) >> HUNCH_BITS if picker.stage == QUIET else 0
 
 
 @kernel
