@@ -56,7 +56,8 @@ def test_many_searches_equal_fresh_single_ones_in_order(engine, multipv):
     results = engine.search_many(boards, Limits(depth=6), multipv=multipv, workers=3)
     for board, result in zip(boards, results, strict=True):
         engine.new_game()
-        assert result.lines == engine.search(board, Limits(depth=6), multipv=multipv).lines
+        single = engine.search(board, Limits(depth=6), multipv=multipv)
+        assert (result.lines, result.nodes) == (single.lines, single.nodes)
 
 
 def test_many_searches_can_be_stopped(engine):

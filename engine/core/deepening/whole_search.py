@@ -73,5 +73,6 @@ def search_afresh(thread: Thread, plan: Deliberation) -> bool:
     thread.root_count = generate_all(thread.frames[ROOT].position, thread.root_moves)
     if thread.root_count:
         forget_everything(thread)
+        thread.table.age = 1  # as in a game's first search: empty entries are older, and go first
         deepen(thread, plan)
     return thread.root_count > 0
