@@ -248,6 +248,8 @@ CLOCK_FOR_ALL_NODES_ON_OTHERS = tunable(204, 120, 350, 25)
 CLOCK_PER_HUNDRED_POINTS_LOST = tunable(167, 0, 400, 30)
 CLOCK_LEAST_FOR_SCORE = tunable(85, 60, 100, 5)
 CLOCK_MOST_FOR_SCORE = tunable(170, 100, 240, 15)
+SMALL_SEARCH_NODES = 12_000  # as in the games that tuned the numbers above
+CLOCK_PER_DOUBLING, CLOCK_MOST_FOR_SIZE = 9, 140  # so that a larger one spends as they did
 NEWEST_SCORE_WEIGHT = 0.35  # in the running average that a score is compared with
 
 settle(globals())

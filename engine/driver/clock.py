@@ -24,7 +24,9 @@ class Clock:
         self.soft = min(budget.soft, self.hard)
         self._best_move: chess.Move | None = None
 
-    def note_iteration(self, depth: int, move: chess.Move, score: int, node_share: float) -> None:
-        stretch(self._budget, depth, move != self._best_move, score, node_share)
+    def note_iteration(
+        self, depth: int, move: chess.Move, score: int, nodes: int, node_share: float
+    ) -> None:
+        stretch(self._budget, depth, move != self._best_move, score, nodes, node_share)
         self._best_move = move
         self.soft = min(self._budget.soft * self._budget.stretch, self.hard)

@@ -119,7 +119,7 @@ class Deepening:
         """After a finished iteration: should it be the last?"""
         best, nodes = self._lines[0], self.searcher.nodes
         node_share = min(self._best_move_nodes / max(nodes, 1), 1)
-        self.clock.note_iteration(depth, best.move, best.score, node_share)
+        self.clock.note_iteration(depth, best.move, best.score, nodes, node_share)
         return (
             depth == self._last_depth()
             or any(limit and nodes >= limit for limit in (self.limits.nodes, self.enough_nodes))

@@ -88,7 +88,8 @@ def think(arena: Arena, contestant: Contestant) -> None:
     while iterate(thread, plan) and thread.root_count > 1:
         if not arena.nodes_a_move:
             share = thread.root_nodes[plan.pv[0] & SQUARES_MASK] / thread.nodes
-            compiled_stretch(budget, plan.depth, plan.pv[0] != best_move, plan.score, share)
+            is_new_move = plan.pv[0] != best_move
+            compiled_stretch(budget, plan.depth, is_new_move, plan.score, thread.nodes, share)
             best_move = plan.pv[0]
             if thread.nodes >= budget.soft * budget.stretch * arena.nodes_a_second:
                 break

@@ -6,6 +6,8 @@ search is in doubt and shrinks when the move is plain. The hard one stops the se
 Like the schedule, this is plain Python for the driver, and is compiled for tuning games.
 """
 
+import math
+
 from .. import params
 from ..machine.records import F64, Record
 
@@ -37,8 +39,10 @@ def share_out(
     budget.stretch = budget.doubt = 1.0
 
 
-def stretch(budget: Budget, depth: int, is_new_move: bool, score: int, node_share: float) -> None:
-    """Learn from a finished iteration. `node_share` of all nodes so far went to the best move."""
+def stretch(
+    budget: Budget, depth: int, is_new_move: bool, score: int, nodes: int, node_share: float
+) -> None:
+    """Learn from a finished iteration. `node_share` of the nodes so far went to the best move."""
     budget.doubt = 1.0 if is_new_move else budget.doubt * params.CLOCK_DOUBT_KEPT / 100
     if depth < params.FIRST_TRUSTED_DEPTH:
         budget.usual_score = score
@@ -52,5 +56,8 @@ def stretch(budget: Budget, depth: int, is_new_move: bool, score: int, node_shar
     # A falling score means that trouble has come into view, perhaps still in time to avoid.
     for_fall = 100 + params.CLOCK_PER_HUNDRED_POINTS_LOST * (budget.usual_score - score) / 100
     for_fall = min(max(for_fall, params.CLOCK_LEAST_FOR_SCORE), params.CLOCK_MOST_FOR_SCORE)
-    budget.stretch = for_doubt / 100 * for_rivals / 100 * for_fall / 100
+    # A larger search is calmer by all those signs, and would leave much of the clock unused.
+    doublings = math.log(max(nodes / params.SMALL_SEARCH_NODES, 1.0)) / math.log(2.0)
+    for_size = min(100 + params.CLOCK_PER_DOUBLING * doublings, params.CLOCK_MOST_FOR_SIZE)
+    budget.stretch = for_doubt / 100 * for_rivals / 100 * for_fall / 100 * for_size / 100
     budget.usual_score += params.NEWEST_SCORE_WEIGHT * (score - budget.usual_score)

@@ -30,7 +30,7 @@ def clock_for(**limits):
 def test_no_limit_reaches_the_flag(clock, increment, moves_to_go, overhead, iterations):
     limits = Clock(Limits(clock=clock, increment=increment, moves_to_go=moves_to_go), overhead)
     for depth, (move, score) in enumerate(iterations, start=1):
-        limits.note_iteration(depth, move, score, node_share=0)
+        limits.note_iteration(depth, move, score, nodes=10**9, node_share=0)
     assert 0 <= limits.soft <= limits.hard <= max(clock - overhead, 0)
 
 
@@ -88,11 +88,11 @@ def test_a_fixed_time_is_spent_in_full_and_the_first_limit_wins():
     assert clock_for(depth=5).hard == math.inf
 
 
-def soft_limit_after(last_move=E4, last_score=20, node_share=0.8):
+def soft_limit_after(last_move=E4, last_score=20, node_share=0.8, nodes=10_000):
     clock = clock_for(clock=60)
     for depth in range(1, 12):
-        clock.note_iteration(depth, E4, 20, node_share)
-    clock.note_iteration(12, last_move, last_score, node_share)
+        clock.note_iteration(depth, E4, 20, nodes, node_share)
+    clock.note_iteration(12, last_move, last_score, nodes, node_share)
     return clock.soft
 
 
@@ -101,6 +101,14 @@ def test_doubt_earns_more_time():
     assert soft_limit_after(last_move=D4) > calm
     assert soft_limit_after(last_score=-20) > calm > soft_limit_after(last_score=60)
     assert soft_limit_after(node_share=0.3) > calm > soft_limit_after(node_share=0.98)
+
+
+def test_a_large_search_is_made_up_for_being_calmer():
+    small = soft_limit_after()
+    assert soft_limit_after(nodes=0) == small < soft_limit_after(nodes=50_000)
+    # Left alone, it spends 0.65 of its allowance where a small one spends 0.95.
+    for nodes in 300_000, 10**10:
+        assert 0.85 < 0.65 * soft_limit_after(nodes=nodes) / small < 0.95
 
 
 @pytest.fixture
