@@ -93,7 +93,8 @@ GOOD_CAPTURE_DIVISOR = tunable(59, 16, 160, 12)
 PAWN_HISTORY_PERCENT = tunable(110, 0, 250, 22)
 EARLY_HISTORY_PERCENT = tunable(338, 0, 800, 60)  # at the root; it fades with each ply
 HUNCH_WEIGHT = tunable(10500, 0, 24000, 1500)  # history for each factor of e in a move's chance
-USUAL_DOUBT, MOST_DOUBT = 3000, 10_000  # how far it is below the likeliest's, in 2048ths of those
+# Doubt is how far a move's chance is below the likeliest's, in 2048ths of a factor of e:
+USUAL_DOUBT, MOST_DOUBT = 3000, 10_000
 
 # Beyond this the game is decided, and the search is looking for mate
 DECIDED_SCORE = 2500
