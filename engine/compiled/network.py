@@ -109,7 +109,7 @@ def check_shape(width: int, king_buckets: int, output_buckets: int, is_deep: boo
     if not 0 < width <= MAX_WIDTH or width % WIDTH_STEP:
         raise KeelbackError(f"the width {width} is no multiple of {WIDTH_STEP} up to {MAX_WIDTH}")
     for name, count, most, others in (
-        ("king buckets", king_buckets, FINE_ZONES, [] if is_deep else [STAGED_KING_BUCKETS]),
+        ("king buckets", king_buckets, FINE_ZONES, [STAGED_KING_BUCKETS]),
         ("buckets", output_buckets, PIECE_BUCKETS, [] if is_deep else BUCKETS_WITH_LEADS),
     ):
         if not 0 < count <= most and count not in others:

@@ -40,9 +40,10 @@ def teacher(teacher_file):
 
 @pytest.fixture(scope="module")
 def samples(teacher):
-    """Each from another part of a game, so that they fall into many buckets."""
+    """Half are from many parts of games, and so of many buckets. The rest are much alike."""
     made = FreshPositions(teacher, SCALE, threads=1).make("test", 64_000)
-    return made[:: 1000 if DEVICE == "cpu" else 10].copy()
+    step = 2000 if DEVICE == "cpu" else 20
+    return np.concatenate([made[::step], made.reshape(-1, 8)[::step].ravel()], dtype=made.dtype)
 
 
 def scores_on_processor(teacher, samples):
@@ -81,9 +82,9 @@ def plain_outputs(samples, rows, weights):
     def quantised(exact, rounded):
         return exact + (rounded - exact).detach()
 
-    kings, hidden = rows[:, :1] // 768, weights["hidden"]
+    kings, hidden = rows.amax(1, keepdim=True) // 768, weights["hidden"]
     sums = (hidden[kings, rows % 768] * (rows >= 0)[..., None]).sum(1) + hidden[kings[:, 0], 768]
-    sums = quantised(sums, (255 * sums).round() / 255).view(2, len(samples), -1).transpose(0, 1)
+    sums = quantised(sums, (255 * sums).round() / 255).view(len(samples), 2, -1)
     clipped = torch.nn.functional.hardtanh(sums, 0, 1)
     chosen = (samples["count"].astype(int) - 1) * len(weights["output"]) // 32
     own = {name: values[chosen] for name, values in weights.items() if name != "hidden"}

@@ -215,7 +215,7 @@ def test_a_mixture_has_every_stored_position_and_as_many_fresh_ones(teacher):
         ([FORMAT_1_SHARD, "--gpu"], "not from shards"),
         ([FORMAT_1_SHARD, "--starts", FORMAT_1_SHARD], "--starts has no meaning"),
         ([FORMAT_1_SHARD, "--king-buckets", 17], "king buckets, 17"),
-        ([FORMAT_1_SHARD, "--king-buckets", 24, "--deep"], "buckets, 24, is not from 1 to 16"),
+        ([FORMAT_1_SHARD, "--king-buckets", 20, "--deep"], "buckets, 20, is not from 1 to 16"),
         ([FORMAT_1_SHARD, "--king-buckets", 24, "--buckets", 3], "need at least 8 buckets"),
         ([FORMAT_1_SHARD, "--split"], "--split needs --start-from"),
         ([FORMAT_1_SHARD, "--buckets", 16], "nor 24 or 40"),

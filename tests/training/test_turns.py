@@ -8,6 +8,7 @@ from keelback.engine.core.compiler.ptx import compile_to_ptx
 from keelback.engine.core.machine.records import aligned_zeros
 from keelback.training.fitting import read_starts
 from keelback.training.games.samples import Sample
+from keelback.training.gpu.changes import LISTS, Changes, list_changes
 from keelback.training.gpu.turns import SIBLINGS, Attempt, Seat, settle_attempts, take_turns
 from keelback.training.labelling.inputs import NO_ROW, list_buckets, list_inputs
 
@@ -66,9 +67,9 @@ def test_a_game_begins_at_a_stored_position(seats, stored):
 @pytest.mark.parametrize("king_buckets", [1, 4, 8, 24])
 def test_the_inputs_are_those_of_the_manual(stored, king_buckets):
     samples = stored[:200]
-    rows = np.zeros((2, len(samples), 32), np.int16)
-    list_inputs(0, 2 * len(samples), samples, len(samples), king_buckets, rows)
-    for sample, views in zip(samples, rows.swapaxes(0, 1), strict=True):
+    rows = np.zeros((len(samples), 2, 64), np.int16)
+    list_inputs(0, rows.size, samples, king_buckets, rows)
+    for sample, views in zip(samples, rows, strict=True):
         board = board_of_sample(sample)
         for colour, view in zip((board.turn, not board.turn), views, strict=True):
             bucket, (*inputs, _bias) = plain_inputs(board, colour, king_buckets)
@@ -82,7 +83,26 @@ def test_the_buckets_are_those_of_the_manual(stored, count):
     assert buckets.tolist() == [plain_bucket(board_of_sample(each), count) for each in stored]
 
 
-@pytest.mark.parametrize("entry", [take_turns, settle_attempts, list_inputs, list_buckets])
+@pytest.mark.parametrize("king_buckets", [1, 24, 32])
+@pytest.mark.parametrize("step", [1, 37])
+def test_the_changes_from_the_usual_rows_give_each_sibling_s_own(stored, king_buckets, step):
+    samples = stored.take(step * np.arange(8 * SIBLINGS), mode="wrap")
+    rows, lists = np.zeros((len(samples), 2, 64), np.int16), np.zeros((8, 2, LISTS), Changes.dtype)
+    list_inputs(0, rows.size, samples, king_buckets, rows)
+    list_changes(0, lists.size, samples, king_buckets, lists)
+    for run, colour, sibling in np.ndindex(8, 2, SIBLINGS):
+        usual, own = lists[run, colour, 0], lists[run, colour, 1 + sibling]
+        used = [own] if own["is_whole"] else [own, usual]
+        listed = np.concatenate([each["rows"][: each["count"]] for each in used])
+        times = np.bincount(abs(listed), np.sign(listed))[1:]
+        index = SIBLINGS * run + sibling
+        view = rows[index, samples[index]["side"] ^ colour]
+        assert np.array_equal(np.trim_zeros(times, "b"), np.bincount(view[view != NO_ROW]))
+
+
+@pytest.mark.parametrize(
+    "entry", [take_turns, settle_attempts, list_inputs, list_changes, list_buckets]
+)
 def test_a_kernel_compiles_to_whole_code_for_a_gpu(entry):
     code = compile_to_ptx(entry).decode()
     assert f".entry {entry.function.__name__}(" in code

@@ -2,13 +2,13 @@
 
 import math
 
-from ...engine.core.board.bitboards import WHITE
+from ...engine.core.board.bitboards import WHITE, bit
 from ...engine.core.board.movegen import is_legal
-from ...engine.core.board.moves import PIECES, type_of
+from ...engine.core.board.moves import NO_PIECE, PIECES, type_of
 from ...engine.core.board.play import make_move
 from ...engine.core.board.position import Position, king_square, occupied
 from ...engine.core.eval.nnue import WORTH_IN_PAWNS
-from ...engine.core.machine.intrinsics import copy_record, lowest, without_lowest
+from ...engine.core.machine.intrinsics import copy_record, lowest, popcount, without_lowest
 from ...engine.core.machine.jit import entry_point, kernel
 from ...engine.core.machine.records import F32, I16, I64, U8, Array, Record, array
 from .game import ASIDE, HAS_OPENING, HEADER_WORDS, NO_LABEL, NO_RESULT, WHITE_WON
@@ -50,6 +50,12 @@ def target_of(replay: Replay, side: int, label: int, result: int) -> float:
         return expected
     outcome = result / WHITE_WON if side == WHITE else 1 - result / WHITE_WON
     return expected + replay.result_weight * (outcome - expected)
+
+
+@kernel
+def piece_on(sample: Sample, square: int) -> int:
+    below = popcount(sample.squares & ~(-1 << square))
+    return sample.pieces[below] if sample.squares & bit(square) else NO_PIECE
 
 
 @kernel

@@ -39,4 +39,4 @@ def _through(
     places = buckets[:, None, None].expand(-1, 1, weights.shape[-1])
     sums = every.view(count, len(weights), -1).gather(1, places)[:, 0]
     is_chosen = buckets.view(parts, -1, 1) == torch.arange(len(biases), device=buckets.device)
-    return sums + (is_chosen.float() @ biases.expand(parts, -1, -1)).view(count, -1)
+    return sums.float() + (is_chosen.half() @ biases.half().expand(parts, -1, -1)).view(count, -1)

@@ -10,12 +10,22 @@ import triton
 import triton.language as tl
 
 from ...engine.core.eval.architecture import HIDDEN_ONE, INPUTS, PRODUCT_ONE, PRODUCT_SHIFT
-from .first_layer import MEN, OWN_KING, VIEWS, block_of_views, hidden_sums, inputs_of, lanes_for
+from .first_layer import (
+    COLUMNS,
+    OWN_KING,
+    VIEWS,
+    WARPS,
+    changes_of,
+    inputs_of,
+    lanes_for,
+    sibling_sums,
+    usual_sums,
+)
 from .turns import SIBLINGS
 
-CHUNKS = 64  # in a batch, before each king bucket's last one is padded
+CHUNKS = 128  # in a batch, before each king bucket's last one is padded
 NO_VIEW = -1
-ONE, COLUMNS = tl.constexpr(HIDDEN_ONE), tl.constexpr(INPUTS)
+ONE = tl.constexpr(HIDDEN_ONE)
 SHIFT, PRODUCT = tl.constexpr(PRODUCT_SHIFT), tl.constexpr(PRODUCT_ONE)
 
 
@@ -24,24 +34,21 @@ class HiddenLayer:
 
     def __init__(self, samples: torch.Tensor, words: torch.Tensor, is_deep: bool) -> None:
         count, self._king_buckets, half = len(samples), len(words), words.shape[-1]
-        self._rows, self._width, lanes = (
-            inputs_of(samples, len(words)),
-            2 * half,
-            lanes_for(2 * half),
-        )
-        self._shape, self._tiles = (count, half, lanes, is_deep), half // lanes
+        self._rows, self._width = inputs_of(samples, len(words)), 2 * half
+        lanes, lists = lanes_for(self._width), changes_of(samples, len(words))
+        self._shape, self._tiles = (half, lanes, is_deep), half // lanes
         self._clipped = samples.new_empty((2 * count, self._width))
         # Products if it is deep, and otherwise squares. The side to move's come first.
         self.activations = samples.new_empty(
             (count, (2 if is_deep else 4) * half), dtype=torch.half
         )
-        arrays = words, self._rows, self._clipped, self.activations
-        forward[2 * count // SIBLINGS, self._tiles](*arrays, *self._shape)
+        arrays = words, lists, self._clipped, self.activations
+        forward[len(lists), self._tiles](*arrays, *self._shape, num_warps=WARPS)
 
     def gradient(self, slopes: torch.Tensor, sparsity: float) -> torch.Tensor:
         """Of the hidden weights, given the loss's slope with respect to each activation."""
         views, membership = self._chunks()
-        inputs = slopes.new_zeros((*views.shape, INPUTS))
+        inputs = slopes.new_empty((*views.shape, INPUTS))
         of_sums = slopes.new_empty((*views.shape, self._width))
         arrays = views, self._rows, self._clipped, slopes.contiguous(), inputs, of_sums
         backward[views.numel() // SIBLINGS, self._tiles](*arrays, sparsity, *self._shape)
@@ -56,7 +63,7 @@ class HiddenLayer:
         """
         device, count = self._rows.device, len(self._rows)
         size = -(-count // (CHUNKS * SIBLINGS)) * SIBLINGS
-        kings, order = (self._rows[:, 0] // INPUTS).sort(stable=True)
+        kings, order = (self._rows.amax(1) // INPUTS).sort(stable=True)
         numbers = torch.arange(self._king_buckets + 1, device=device, dtype=kings.dtype)
         starts = torch.searchsorted(kings, numbers)
         taken = (starts.diff() + size - 1) // size
@@ -69,35 +76,29 @@ class HiddenLayer:
 
 
 @triton.jit
-def activations_of(views: tl.tensor, count: int) -> tl.tensor:
-    """Views are listed side by side, but their activations sample by sample."""
-    return tl.where(views >= count, 2 * (views - count) + 1, 2 * views)[:, None]
-
-
-@triton.jit
 def forward(
     words: tl.tensor,
-    rows: tl.tensor,
+    lists: tl.tensor,
     clipped: tl.tensor,
     activations: tl.tensor,
-    count: int,
     half: tl.constexpr,
     lane_count: tl.constexpr,
     is_deep: tl.constexpr,
 ) -> None:
-    views, lanes = block_of_views(), tl.program_id(1) * lane_count + tl.arange(0, lane_count)
-    low, high = hidden_sums(words, rows, views, lanes, half)
-    low, high = tl.minimum(tl.maximum(low, 0), ONE), tl.minimum(tl.maximum(high, 0), ONE)
-    clipped += views[:, None] * (2 * half) + lanes[None, :]
-    tl.store(clipped, low.to(tl.uint8))
-    tl.store(clipped + half, high.to(tl.uint8))
-    if is_deep:
-        activations += activations_of(views, count) * half + lanes[None, :]
-        tl.store(activations, (((low * high) >> SHIFT) * (1 / PRODUCT)).to(tl.float16))
-    else:
-        activations += activations_of(views, count) * (2 * half) + lanes[None, :]
-        tl.store(activations, (low * low * (1 / (ONE * ONE))).to(tl.float16))
-        tl.store(activations + half, (high * high * (1 / (ONE * ONE))).to(tl.float16))
+    lanes = tl.program_id(1) * lane_count + tl.arange(0, lane_count)
+    usual = usual_sums(words + lanes, lists, half)
+    for sibling in range(VIEWS):
+        view, low, high = sibling_sums(usual, words + lanes, lists, sibling, half)
+        low, high = tl.minimum(tl.maximum(low, 0), ONE), tl.minimum(tl.maximum(high, 0), ONE)
+        places = view * (2 * half) + lanes
+        tl.store(clipped + places, low.to(tl.uint8))
+        tl.store(clipped + places + half, high.to(tl.uint8))
+        if is_deep:
+            products = ((low * high) >> SHIFT) * (1 / PRODUCT)
+            tl.store(activations + view * half + lanes, products.to(tl.float16))
+        else:
+            tl.store(activations + places, (low * low * (1 / (ONE * ONE))).to(tl.float16))
+            tl.store(activations + places + half, (high * high * (1 / (ONE * ONE))).to(tl.float16))
 
 
 @triton.jit
@@ -117,22 +118,22 @@ def backward(
     inputs: tl.tensor,
     of_sums: tl.tensor,
     sparsity: float,
-    count: int,
     half: tl.constexpr,
     lane_count: tl.constexpr,
     is_deep: tl.constexpr,
 ) -> None:
-    places, lanes = block_of_views(), tl.program_id(1) * lane_count + tl.arange(0, lane_count)
+    places = tl.program_id(0).to(tl.int64) * VIEWS + tl.arange(0, VIEWS)
+    lanes = tl.program_id(1) * lane_count + tl.arange(0, lane_count)
     views = tl.load(sorted_views + places)
     is_view, views = (views >= 0)[:, None], tl.maximum(views, 0)
     clipped += views[:, None] * (2 * half) + lanes[None, :]
     low, high = tl.load(clipped).to(tl.int32), tl.load(clipped + half).to(tl.int32)
     if is_deep:
-        slope = tl.load(slopes + activations_of(views, count) * half + lanes[None, :])
+        slope = tl.load(slopes + views[:, None] * half + lanes[None, :])
         slope = slope.to(tl.float32) + sparsity * slope_of_lengths((low * high) >> SHIFT)
         of_low, of_high = slope * high, slope * low
     else:
-        slopes += activations_of(views, count) * (2 * half) + lanes[None, :]
+        slopes += views[:, None] * (2 * half) + lanes[None, :]
         of_low = 2 * low * tl.load(slopes).to(tl.float32)
         of_high = 2 * high * tl.load(slopes + half).to(tl.float32)
     of_low = tl.where(is_view & (low > 0) & (low < ONE), of_low * (1 / ONE), 0)
@@ -141,6 +142,9 @@ def backward(
     tl.store(of_sums, of_low.to(tl.float16))
     tl.store(of_sums + half, of_high.to(tl.float16))
     if tl.program_id(1) == 0:
-        row = tl.load(rows + views[:, None] * MEN + tl.arange(0, MEN)[None, :]).to(tl.int32)
-        ones = tl.full((VIEWS, MEN), 1, tl.float16)
-        tl.store(inputs + places[:, None] * COLUMNS + row % COLUMNS, ones, mask=row >= 0)
+        squares = tl.arange(0, 64)[None, :]
+        row = tl.load(rows + views[:, None] * 64 + squares).to(tl.int32)
+        pieces = tl.where(row >= 0, row % COLUMNS // 64, -1)
+        first_piece = inputs + places[:, None] * COLUMNS + squares
+        for piece in tl.static_range(COLUMNS // 64):
+            tl.store(first_piece + 64 * piece, tl.where(pieces == piece, 1.0, 0.0).to(tl.float16))

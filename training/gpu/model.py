@@ -65,7 +65,7 @@ class GpuModel:
         return outputs.detach(), gradients
 
     def _hidden(self, samples: torch.Tensor) -> HiddenLayer:
-        words = packed((self._state["weights"]["hidden"] * HIDDEN_ONE).round_())
+        words = packed(self._state["weights"]["hidden"], HIDDEN_ONE)
         return HiddenLayer(samples, words, self._is_deep)
 
     def _outputs(

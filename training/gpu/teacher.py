@@ -5,20 +5,25 @@ import triton
 import triton.language as tl
 
 from ..labelling import teacher_network as layout
-from ..labelling.teacher_network import BYPASS, HALF, KING_SQUARES, ONE, ONE_BITS, WEIGHT_BITS
+from ..labelling.teacher_network import HALF, KING_SQUARES
 from .first_layer import (
-    MEN,
-    block_of_views,
-    hidden_sums,
+    VIEWS,
+    WARPS,
+    changes_of,
     inputs_of,
     lanes_for,
     output_buckets_of,
     packed,
+    sibling_sums,
+    usual_sums,
 )
 from .turns import SIBLINGS
 
-TOP, TOP_BITS = tl.constexpr(ONE), tl.constexpr(ONE_BITS)
-STACKS = tl.constexpr(layout.STACKS)
+TOP, TOP_BITS = tl.constexpr(layout.ONE), tl.constexpr(layout.ONE_BITS)
+STACKS, WEIGHT_BITS = tl.constexpr(layout.STACKS), tl.constexpr(layout.WEIGHT_BITS)
+FIRST, SECOND, BYPASS = map(tl.constexpr, (layout.FIRST, layout.SECOND, layout.BYPASS))
+OUTPUT_ONE, OUTPUT_PER_POINT = map(tl.constexpr, (layout.OUTPUT_ONE, layout.OUTPUT_PER_POINT))
+AFTER_FIRST = "first_bias", "second", "second_bias", "last", "last_bias"
 
 
 class BatchTeacher:
@@ -26,7 +31,7 @@ class BatchTeacher:
         stacks, self._width = weights.data["stacks"], weights.slices * layout.WIDTH
         hidden = torch.tensor(weights.data["hidden"][: weights.slices], device=device)
         slices = hidden.view(len(hidden), KING_SQUARES, -1, layout.WIDTH)
-        self._words = torch.cat([packed(each) for each in slices], dim=-1)
+        self._words = torch.cat([packed(each, 1) for each in slices], dim=-1)
         self._direct = torch.tensor(weights.data["direct"], device=device).permute(1, 2, 0)
         self._direct = self._direct.contiguous()
         self._stacks = {
@@ -40,58 +45,75 @@ class BatchTeacher:
         count, stacks = len(samples), self._stacks
         half, lanes = self._width // 2, lanes_for(self._width)
         rows, buckets = inputs_of(samples, KING_SQUARES), output_buckets_of(samples, layout.STACKS)
+        lists = changes_of(samples, KING_SQUARES)
         products = samples.new_empty((count, self._width), dtype=torch.int8)
-        direct = samples.new_empty((2, count), dtype=torch.int32)
-        multiply_neurons[len(rows) // SIBLINGS, half // lanes](
-            self._words, self._direct, rows, buckets, products, direct, count, half, lanes
+        multiply_neurons[len(lists), half // lanes](
+            self._words, lists, products, half, lanes, num_warps=WARPS
         )
-        first = _through(products, stacks["first"], buckets) + stacks["first_bias"][buckets]
-        bypass = _divided(first[:, BYPASS].long() * layout.OUTPUT_ONE, ONE << WEIGHT_BITS)
-        output = _divided(direct[0] - direct[1], 2) + self._last_layers(first, buckets) + bypass
-        return _divided(output, layout.OUTPUT_PER_POINT)
-
-    def _last_layers(self, first: torch.Tensor, buckets: torch.Tensor) -> torch.Tensor:
-        stacks, neurons = self._stacks, first[:, :BYPASS]
-        within = neurons.clamp(-(1 << 15), 1 << 15)  # beyond which the square is clipped anyway
-        squared = within * within >> (2 * WEIGHT_BITS + ONE_BITS)
-        inputs = torch.cat([squared, neurons >> WEIGHT_BITS, torch.zeros_like(first[:, :2])], 1)
-        weights = stacks["second"].to(torch.int8).transpose(1, 2)
-        second = _through(inputs.clamp(0, ONE).to(torch.int8), weights, buckets)
-        second = (second + stacks["second_bias"][buckets] >> WEIGHT_BITS).clamp(0, ONE)
-        return (second * stacks["last"][buckets]).sum(1) + stacks["last_bias"][buckets]
+        # The matrix units are so fast that every stack is worked out, and the right one is kept.
+        first = torch._int_mm(products, stacks["first"].flatten(0, 1).T)
+        scores = samples.new_empty(count, dtype=torch.int32)
+        weights = self._direct, *(stacks[name] for name in AFTER_FIRST)
+        finish_scores[(count // SIBLINGS,)](first, rows, buckets, *weights, scores, num_warps=2)
+        return scores
 
 
-def _through(inputs: torch.Tensor, weights: torch.Tensor, buckets: torch.Tensor) -> torch.Tensor:
-    """The matrix units are so fast that every stack is worked out, and the right one is kept."""
-    every = torch._int_mm(inputs, weights.flatten(0, 1).T).view(len(inputs), len(weights), -1)
-    return every.gather(1, buckets[:, None, None].expand(-1, 1, every.shape[-1]))[:, 0]
-
-
-def _divided(numbers: torch.Tensor, divisor: int) -> torch.Tensor:
-    return torch.div(numbers, divisor, rounding_mode="trunc")
+@triton.jit
+def clipped(values: tl.tensor) -> tl.tensor:
+    return tl.minimum(tl.maximum(values, 0), TOP)
 
 
 @triton.jit
 def multiply_neurons(
     words: tl.tensor,
-    direct_values: tl.tensor,
-    rows: tl.tensor,
-    buckets: tl.tensor,
+    lists: tl.tensor,
     products: tl.tensor,
-    direct: tl.tensor,
-    count: int,
     half: tl.constexpr,
     lane_count: tl.constexpr,
 ) -> None:
-    views, lanes = block_of_views(), tl.program_id(1) * lane_count + tl.arange(0, lane_count)
-    low, high = hidden_sums(words, rows, views, lanes, half)
-    product = tl.minimum(tl.maximum(low, 0), TOP) * tl.minimum(tl.maximum(high, 0), TOP)
-    is_theirs = (views >= count).to(tl.int64)
-    samples = views - is_theirs * count
-    places = (2 * samples + is_theirs)[:, None] * half + lanes[None, :]
-    tl.store(products + places, (product >> TOP_BITS).to(tl.int8))
-    if tl.program_id(1) == 0:
-        row = tl.load(rows + views[:, None] * MEN + tl.arange(0, MEN)[None, :]).to(tl.int32)
-        stack = tl.load(buckets + samples)[:, None]
-        values = tl.load(direct_values + row * STACKS + stack, mask=row >= 0, other=0)
-        tl.store(direct + views, tl.sum(values, 1))
+    lanes = tl.program_id(1) * lane_count + tl.arange(0, lane_count)
+    usual = usual_sums(words + lanes, lists, half)
+    for sibling in range(VIEWS):
+        view, low, high = sibling_sums(usual, words + lanes, lists, sibling, half)
+        product = clipped(low) * clipped(high)
+        tl.store(products + view * half + lanes, (product >> TOP_BITS).to(tl.int8))
+
+
+@triton.jit
+def direct_sum(values: tl.tensor, rows: tl.tensor, view: tl.tensor, stack: tl.tensor) -> tl.tensor:
+    row = tl.load(rows + view * 64 + tl.arange(0, 64)[None, :]).to(tl.int32)
+    return tl.sum(tl.load(values + row * STACKS + stack, row >= 0, other=0), 1, keep_dims=True)
+
+
+@triton.jit
+def finish_scores(
+    first: tl.tensor,
+    rows: tl.tensor,
+    buckets: tl.tensor,
+    direct: tl.tensor,
+    first_bias: tl.tensor,
+    second: tl.tensor,
+    second_bias: tl.tensor,
+    last: tl.tensor,
+    last_bias: tl.tensor,
+    scores: tl.tensor,
+) -> None:
+    sample = tl.program_id(0) * VIEWS + tl.arange(0, VIEWS)[:, None]
+    stack, neurons = tl.load(buckets + sample).to(tl.int32), tl.arange(0, SECOND)[None, :]
+    first += (sample * STACKS + stack) * FIRST
+    first_bias += stack * FIRST
+    second += stack * 2 * FIRST * SECOND + neurons
+    sums = tl.load(second_bias + stack * SECOND + neurons)
+    for neuron in tl.static_range(BYPASS):
+        value = tl.load(first + neuron) + tl.load(first_bias + neuron)
+        within = tl.minimum(tl.abs(value), 1 << 15)  # beyond which the square is clipped anyway
+        squared = within * within >> (2 * WEIGHT_BITS + TOP_BITS)
+        sums += clipped(squared) * tl.load(second + neuron * SECOND)
+        sums += clipped(value >> WEIGHT_BITS) * tl.load(second + (BYPASS + neuron) * SECOND)
+    weighed = clipped(sums >> WEIGHT_BITS) * tl.load(last + stack * SECOND + neurons)
+    output = tl.sum(weighed, 1, keep_dims=True) + tl.load(last_bias + stack)
+    bypass = (tl.load(first + BYPASS) + tl.load(first_bias + BYPASS)).to(tl.int64)
+    output += (bypass * OUTPUT_ONE // (TOP << WEIGHT_BITS)).to(tl.int32)
+    ours = direct_sum(direct, rows, 2 * sample, stack)
+    output += (ours - direct_sum(direct, rows, 2 * sample + 1, stack)) // 2
+    tl.store(scores + sample, output // OUTPUT_PER_POINT)  # Triton divides toward zero

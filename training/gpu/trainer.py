@@ -1,5 +1,6 @@
 """Gradient descent in which the processor only gives orders, and waits once for each window."""
 
+import time
 from collections.abc import Callable, Iterator
 
 import torch
@@ -11,6 +12,8 @@ from .model import GpuModel
 from .stream import GpuStream
 from .turns import SIBLINGS
 
+SECONDS_BETWEEN_REPORTS = 60  # a checkpoint follows each, and the GPU waits for it
+
 
 class GpuTrainer(Descent):
     def __init__(self, model: GpuModel, data: GpuStream, *, rate: float, seed: int) -> None:
@@ -18,12 +21,15 @@ class GpuTrainer(Descent):
         self._model, self._data = model, data
 
     def run(self, on_step: Callable[[int], None]) -> Iterator[Report]:
+        next_report = time.monotonic()
         for window in self._windows_left(self._data.plan(1, self._seed)):
             done, loss = self._learn(self._data.read(window), on_step)
             parts = self._data.held_out.split(MAX_STEP_POSITIONS)
             held_out_loss = torch.cat([self._model.squared_errors(part) for part in parts]).mean()
             self.reports.append(Report(done, loss, float(held_out_loss)))
-            yield self.reports[-1]
+            if time.monotonic() >= next_report or done >= self.total_positions:
+                yield self.reports[-1]
+                next_report = time.monotonic() + SECONDS_BETWEEN_REPORTS
 
     def _learn(self, samples: torch.Tensor, on_step: Callable[[int], None]) -> tuple[int, float]:
         runs = samples.view(-1, SIBLINGS * samples.shape[1]).view(torch.int64)

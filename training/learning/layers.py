@@ -29,7 +29,7 @@ FIRST_HIDDEN_BIAS = 0.15  # so that every neuron starts out alive
 FIRST_SMALL_BIAS = 0.2  # likewise
 # The engine skips each aligned group of four products that are all zero. So a deep network's loss
 # on a sample also has this, times the sum of the groups' Euclidean norms.
-SPARSITY = 1e-5
+SPARSITY = 5e-6
 
 
 class Layers(NamedTuple):
