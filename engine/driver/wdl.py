@@ -14,10 +14,10 @@ import numpy as np
 from ..core.eval import architecture
 from ..core.scores import DRAW_WAVER
 
-MIDPOINT_WITH_NO_MATERIAL = 235.9
-MIDPOINT_WITH_FULL_MATERIAL = 114.0
-SPREAD_WITH_NO_MATERIAL = 45.0
-SPREAD_WITH_FULL_MATERIAL = 54.3
+MIDPOINT_WITH_NO_MATERIAL = 160.7
+MIDPOINT_WITH_FULL_MATERIAL = 107.5
+SPREAD_WITH_NO_MATERIAL = 27.2
+SPREAD_WITH_FULL_MATERIAL = 41.5
 
 PAWNS_WORTH = dict(zip(range(chess.PAWN, chess.KING), architecture.PAWNS_WORTH, strict=False))
 FULL_MATERIAL = 78  # both sides, at the start of a game
