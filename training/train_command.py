@@ -191,10 +191,11 @@ def _on_gpu(arguments: argparse.Namespace, layers: AnyLayers) -> Setup:
         raise KeelbackError(f"--gpu needs the extra of that name, keelback[gpu]: {error}") from None
     device = usable_gpu()
     fresh, sources = _fresh_positions(arguments)
-    held_out = fresh.held_out(arguments.positions)
+    data = GpuStream(fresh, arguments.positions, device)
+    held_out = data.held_out_samples
     if arguments.split and isinstance(layers, Layers):
         layers = with_neurons_split(layers, held_out, arguments.seed)
-    model, data = GpuModel(layers, device), GpuStream(fresh, arguments.positions, device)
+    model = GpuModel(layers, device)
     trainer = GpuTrainer(model, data, rate=arguments.rate, seed=arguments.seed)
     return Setup(trainer, model, held_out, sources)
 

@@ -125,9 +125,11 @@ def test_the_loss_is_that_of_the_formulas(layers, samples):
         assert loss**0.5 == pytest.approx(abs(error), abs=1e-5)
 
 
-def test_the_loss_is_that_of_the_engines_scores(samples):
-    network = random_deep_network(192, 4, king_buckets=16)
-    model, searcher = NetworkModel(grown(network, 192, 16, 4, 1), 1), searcher_with(network)
+@pytest.mark.parametrize(("king_buckets", "buckets"), [(16, 4), (24, 8)])
+def test_the_loss_is_that_of_the_engines_scores(samples, king_buckets, buckets):
+    network = random_deep_network(192, buckets, king_buckets)
+    model = NetworkModel(grown(network, 192, king_buckets, buckets, 1), 1)
+    searcher = searcher_with(network)
     for index in ORDER:
         score = searcher.evaluate(board_of_sample(samples[index]))
         error = sigmoid(score / SCORE_SCALE) - samples["target"][index]

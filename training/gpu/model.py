@@ -14,7 +14,6 @@ from .replay import Replayed
 from .turns import SIBLINGS
 
 SHARED_ERROR = 0.9 / SIBLINGS  # as in `learning/slopes.py`
-SHARPNESS = 1.0
 
 
 class GpuModel:
@@ -88,7 +87,6 @@ def _errors(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
 
 def slopes_of(outputs: torch.Tensor, targets: torch.Tensor, signs: torch.Tensor) -> torch.Tensor:
     """Of the loss, with respect to each output. `signs` turn an error into White's."""
-    expected, wanted = (SHARPNESS * outputs).sigmoid(), (SHARPNESS * targets.logit()).sigmoid()
-    errors = torch.where(targets >= 0, signs * (expected - wanted), 0).view(-1, SIBLINGS)
+    expected, errors = outputs.sigmoid(), (signs * _errors(outputs, targets)).view(-1, SIBLINGS)
     own = errors - SHARED_ERROR * (errors.sum(1, keepdim=True) - errors)
     return torch.where(targets >= 0, 2 * signs * own.flatten() * expected * (1 - expected), 0)

@@ -17,7 +17,7 @@ from .turns import SIBLINGS, UNWANTED, Attempt, Seat, settle_attempts, take_turn
 WINDOW_POSITIONS = 1 << 27  # 6 GB
 MOST_SEATS, FEWEST_SEATS = 1 << 16, 4  # 6 GB too
 TURNS_A_WINDOW = 256  # or more: a few games for each seat
-TRIES, KEPT = 8, 8
+TRIES = SIBLINGS  # moves in each turn
 
 
 class Hall:
@@ -39,9 +39,8 @@ class Hall:
             words[:, place] = words.new_tensor(values)
 
     def fill(self, window: torch.Tensor) -> None:
-        for part in window.split(len(self._seats) * KEPT):
-            kept = self._turn().view(len(self._seats), TRIES, -1)[:, :KEPT]
-            part.copy_(kept.flatten(0, 1)[: len(part)])
+        for part in window.split(len(self._samples)):
+            part.copy_(self._turn()[: len(part)])
 
     def _turn(self) -> torch.Tensor:
         seats, attempts, samples, scores = self._seats, self._attempts, self._samples, self._scores
@@ -57,8 +56,9 @@ class Hall:
 class GpuStream:
     def __init__(self, fresh: FreshPositions, positions: int, device: str) -> None:
         self._teacher, self._scale = BatchTeacher(fresh.teacher, device), fresh.scale
-        self.positions, held_out = _whole_runs(positions), fresh.held_out(positions)
-        self.held_out = as_tensor(np.resize(held_out, _whole_runs(len(held_out))), device)
+        self.positions, made = _whole_runs(positions), fresh.held_out(positions)
+        self.held_out_samples = made  # for the processor
+        self.held_out = as_tensor(np.resize(made, _whole_runs(len(made))), device)
         self._starts = as_tensor(fresh.starts.learnt, device)
         size = min(_whole_runs(math.ceil(positions / MIN_WINDOWS)), WINDOW_POSITIONS)
         self._window = self._starts.new_empty((size, Sample.dtype.itemsize))
@@ -72,7 +72,7 @@ class GpuStream:
         """The first window that is read seeds the games, so a resumed run has new ones."""
         name, count = window
         if self._hall is None:
-            seats = len(self._window) // (TURNS_A_WINDOW * KEPT)
+            seats = len(self._window) // (TURNS_A_WINDOW * TRIES)
             seats = min(max(seats, FEWEST_SEATS), MOST_SEATS)
             self._hall = Hall(self._teacher, self._scale, seats, name, self._starts)
         self._hall.fill(self._window[:count])
