@@ -93,7 +93,7 @@ def pack(
 @triton.jit
 def summed(total: tl.tensor, words: tl.tensor, changes: tl.tensor, half: tl.constexpr) -> tl.tensor:
     first, count = 0, tl.load(changes + COUNT).to(tl.int32)
-    while first < count:
+    while first < count:  # Triton's interpreter fails on a `range` up to a loaded number
         for place in tl.static_range(STRIDE):
             row = tl.load(changes + ROWS + first + place).to(tl.int32)
             weights = tl.load(words + (tl.abs(row) - 1) * half, mask=row != 0, other=0)
