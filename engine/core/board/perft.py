@@ -1,7 +1,7 @@
 """Counting the leaves of the tree of legal moves: the standard test of a move generator."""
 
 from ..machine.jit import entry_point, large_kernel
-from ..machine.records import U16, Array, Record, array
+from ..machine.records import CACHE_LINE, U8, U16, Array, Record, array
 from ..scores import MAX_PLY
 from .movegen import generate_all
 from .moves import MAX_MOVES
@@ -10,8 +10,11 @@ from .position import Position
 
 
 class Level(Record):
+    """Padded to a quarter of a page. A list of moves across two pages would halve the speed."""
+
     position: Position
     moves: Array[U16] = array(MAX_MOVES)
+    padding: Array[U8] = array(CACHE_LINE)
 
 
 class PerftStack(Record):

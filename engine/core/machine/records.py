@@ -17,7 +17,7 @@ from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_args
 
 import numpy as np
 
-CACHE_LINE = 64
+CACHE_LINE, PAGE = 64, 4096
 
 T = TypeVar("T")
 
@@ -47,10 +47,11 @@ def array(*shape: int) -> Any:
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """A zeroed NumPy array that starts on a cache line."""
+    """A zeroed NumPy array that starts on a cache line, and on a page if it can fill one."""
     size = np.dtype(dtype).itemsize * math.prod(shape)
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
+    alignment = PAGE if size >= PAGE else CACHE_LINE
+    memory = np.zeros(size + alignment, np.uint8)
+    start = -memory.ctypes.data % alignment
     return np.reshape(memory[start : start + size].view(dtype), shape)
 
 

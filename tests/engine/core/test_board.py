@@ -15,6 +15,7 @@ from keelback.engine.core.board.movegen import (
     is_legal,
 )
 from keelback.engine.core.board.moves import MAX_MOVES
+from keelback.engine.core.board.perft import PerftStack
 from keelback.engine.core.board.play import advance
 from keelback.engine.core.board.position import (
     Position,
@@ -27,7 +28,7 @@ from keelback.engine.core.board.threats import find_threats, has_piece_in_danger
 from keelback.engine.core.eval.pst import PHASE_OF_TYPE
 from keelback.engine.core.eval.tables import ENDGAME, MIDDLEGAME, PIECE_VALUES
 from keelback.engine.core.machine.jit import entry_point
-from keelback.engine.core.machine.records import U16, Array
+from keelback.engine.core.machine.records import PAGE, U16, Array
 from keelback.engine.core.params import EXCHANGE_VALUES
 from keelback.engine.reference import piece_square
 
@@ -242,3 +243,9 @@ def test_every_published_count_up_to_ten_million(shared_data, suite):
     ]
     wanted = sum(count <= 10_000_000 for count in counts)
     assert f"{wanted} of {wanted} counts are right" in run_keelback("perft", path).stdout
+
+
+def test_no_list_of_moves_in_perft_lies_across_two_pages():
+    for stack in [PerftStack() for _ in range(8)]:
+        for level in stack.levels:
+            assert level.moves.ctypes.data % PAGE + level.moves.nbytes <= PAGE
