@@ -18,7 +18,7 @@ from .variation import Variation
 FULL_STRENGTH = 20
 
 # (level, Elo), both rising; those between are interpolated. docs/uci.md says how they were set.
-ELO_ANCHORS = ((0, 800), (3.2, 1350), (7.4, 1800), (15.4, 2300), (19, 2600))
+ELO_ANCHORS = ((0, 800), (3.2, 1350), (6.2, 1800), (13.5, 2300), (17, 2600))
 LOWEST_ELO, HIGHEST_ELO = ELO_ANCHORS[0][1], ELO_ANCHORS[-1][1]
 
 # Each as (at level 0, at the last weakened level). It changes by a fixed ratio from level to level.
