@@ -203,6 +203,18 @@ def test_a_mixture_has_every_stored_position_and_as_many_fresh_ones(teacher):
     assert sorted(first["target"][ours:]) != sorted(second["target"][ours:])
 
 
+def test_a_mixture_has_runs_of_fresh_positions_but_none_from_one_stored_game(teacher):
+    """A run's shared error is discounted, and a game's result is shared by all its positions."""
+    stored = Dataset([read_shard(FORMAT_1_SHARD)], None, 0.3)
+    mixture = Mixture(FreshPositions(teacher, SCALE, threads=1), stored)
+    window = next(mixture.plan(1, seed=1))
+    men = mixture.read(window)["count"].astype(int)
+    assert np.array_equal(men, mixture.read(window)["count"])
+    of_stored, of_fresh = (np.corrcoef(half[:-1], half[1:])[0, 1] for half in np.split(men, 2))
+    assert abs(of_stored) < 4 / stored.positions**0.5  # four standard errors
+    assert of_fresh > 0.8
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

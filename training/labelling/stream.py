@@ -95,7 +95,9 @@ class Mixture:
         return zip(names, self._stored.plan(epochs, seed), strict=False)
 
     def read(self, window: tuple[str, Window]) -> np.ndarray:
-        stored = self._stored.read(window[1])
-        return np.concatenate(
-            [stored, self._fresh.make(window[0], len(stored))], dtype=stored.dtype
-        )
+        name, games = window
+        stored = self._stored.read(games)
+        # The trainer discounts what a run's errors share. In one game, that would be its result.
+        order = np.random.default_rng(list(name.encode())).permutation(len(stored))
+        fresh = self._fresh.make(name, len(stored))
+        return np.concatenate([stored[order], fresh], dtype=stored.dtype)
