@@ -40,6 +40,7 @@ class XBoard(EngineProtocol, chess.engine.XBoardProtocol):
         self, board: chess.Board, limit: chess.engine.Limit, ponder: bool
     ) -> tuple[chess.Move, Thought]:
         self.move_line = ""
+        self._started = time.perf_counter()  # one that is left pondering gets a move, and no `go`
         limit = replace(limit, clock_id=self._game)  # so the time control is sent once
         played = await self.play(
             board, limit, game=self._game, info=chess.engine.INFO_ALL, ponder=ponder

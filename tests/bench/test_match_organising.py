@@ -88,6 +88,17 @@ def test_an_xboard_engine_s_pondering_is_not_its_move_s_score(tmp_path):
     assert re.findall(r"[-+]\d\.\d\d/\d", str(game)) == ["+2.50/4", "+0.00/3"] * 3
 
 
+def test_a_pondering_xboard_engine_is_not_charged_for_its_opponent_s_time(tmp_path):
+    eager = [scripted(script="pondering_xboard_engine.py"), "proto=xboard"]
+    flags = ["--tc", "60+1", "--ponder", "--games", 1, "--max-moves", 6]
+    _, [game], _ = play(
+        tmp_path, [eager, scripted("--fault", "late")], *flags, openings=["1. e4 c5"]
+    )
+    seconds = [float(each) for each in re.findall(r"/\d\s([\d.]+)s", str(game))]
+    assert len(seconds) == 12
+    assert seconds[-2] < sum(seconds[1:-2:2]) / 2
+
+
 def test_an_option_that_one_engine_lacks_is_a_warning(tmp_path):
     done, games, _ = play(tmp_path, [scripted(), scripted()], "--games", 1, "--option", "Threads=1")
     assert "Scripted #2 has no option Threads" in done.stderr
